@@ -4,9 +4,9 @@ import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { ROOT } from './tools.ts'
 
-const SOURCE = 'gateway/admin/console'
+const SOURCE = 'gateway/console'
 
-/** From where in the repository, to where in dist/admin/console. index.html maps the modules' names. */
+/** From where in the repository, to where in dist/console. index.html maps the modules' names. */
 const COPIED: Record<string, string> = {
   [`${SOURCE}/static`]: '.',
   'node_modules/preact/dist/preact.module.js': 'vendor/preact.js',
@@ -20,7 +20,7 @@ export function buildConsole(): boolean {
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc')
   const { status } = spawnSync(process.execPath, [tsc, '-p', SOURCE], { cwd: ROOT, stdio: 'inherit' })
   for (const [from, to] of Object.entries(COPIED)) {
-    cpSync(join(ROOT, from), join(ROOT, 'dist/admin/console', to), { recursive: true })
+    cpSync(join(ROOT, from), join(ROOT, 'dist/console', to), { recursive: true })
   }
   return status === 0
 }

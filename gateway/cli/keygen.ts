@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { JWK } from 'jose'
-import { parseKeySet } from '../authenticate/key-set.ts'
+import { parseKeySet } from '../caller/key-set.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { codeOf, messageOf, RemitError } from '../model/errors.ts'
 import { ALGORITHMS, type Algorithm } from '../token/claims.ts'

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { isFirm } from '../authorize/enforcement.ts'
+import { isFirm } from '../decide/enforcement.ts'
 import { isLoopback } from '../http/caller.ts'
 import { durationSchema } from '../model/duration.ts'
 import { DEFAULT_AUDIENCE } from '../token/claims.ts'

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http'
-import type { Authenticator } from '../authenticate/authenticator.ts'
+import type { Authenticator } from '../caller/authenticator.ts'
 import type { Principal } from '../model/chain.ts'
 import { RemitError } from '../model/errors.ts'
 import { Refusal } from './refusal.ts'

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { MAX_OPERATOR_RULES, Meters } from '../../gateway/admin/metrics/meters.ts'
+import { MAX_OPERATOR_RULES, Meters } from '../../gateway/observe/metrics/meters.ts'
 import { openSqlite } from '../../gateway/store/sqlite.ts'
 import { scratch, startGateway } from '../support/gateway.ts'
 import { post, tryTool } from '../support/mcp.ts'

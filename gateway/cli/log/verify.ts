@@ -1,5 +1,5 @@
 import { type Verification, Verifier } from '../../audit/verifier.ts'
-import { type PublicKey, parseKeySet } from '../../authenticate/key-set.ts'
+import { type PublicKey, parseKeySet } from '../../caller/key-set.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import type { JsonOptions } from '../options.ts'

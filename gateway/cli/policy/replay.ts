@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { isFirm, judge } from '../../authorize/enforcement.ts'
+import { isFirm, judge } from '../../decide/enforcement.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
 import type { Outcome, Reason } from '../../model/decision.ts'

@@ -1,5 +1,5 @@
 import { pino } from 'pino'
-import { History } from '../../../gateway/admin/history/history.ts'
+import { History } from '../../../gateway/observe/history/history.ts'
 
 export const [AGENTS, DECISIONS] = [1000, 100_000]
 

@@ -1,0 +1,65 @@
+// All that the console can do to a run. Each is an admin route, and so is in the decision log.
+import type { HeldRow, NarrowingRow } from '../observe/shapes.ts'
+import { ask } from './session.ts'
+import { count, plain } from './wording.ts'
+
+export interface Change {
+  /** Asked first, for what loosens a limit or cannot be undone. */
+  confirm?: { title: string; text: string; button: string; danger?: boolean }
+  send(): Promise<unknown>
+  done: string
+}
+
+export type Propose = (change: Change) => void
+
+export function answer({ id, action, agent, reasons }: HeldRow, approve: boolean, scope: 'call' | 'agent'): Change {
+  const name = plain(agent.at(-1) ?? '')
+  const rules = plain([...new Set(reasons.map(({ rule }) => rule))].join(', '))
+  const wide = {
+    title: `Approve for ${name}?`,
+    text: `Until the approval expires, each call of this agent that is held only by ${rules} goes through, whatever its tool and arguments.`,
+    button: 'Approve',
+  }
+  return {
+    confirm: scope === 'agent' ? wide : undefined,
+    send: () => ask(`approvals/${id}`, 'POST', { approve, scope }),
+    done: approve ? `Approved. ${plain(action)} goes through when ${name} repeats it.` : `Denied ${plain(action)}.`,
+  }
+}
+
+export function revoke(run: string, agent: string[], descendants: number): Change {
+  const name = plain(agent.at(-1) ?? '')
+  const who = descendants > 0 ? `This agent and the ${count(descendants, 'sub-agent')} below it` : 'This agent'
+  const text = `${who} will be refused from the next call on. This cannot be undone.`
+  return {
+    confirm: { title: `Revoke ${name}?`, text, button: 'Revoke', danger: true },
+    send: () => ask(`runs/${run}/revoke`, 'POST', { agent }),
+    done: `Revoked ${name}.`,
+  }
+}
+
+export function endRun(run: string): Change {
+  const text = 'Every agent in it will be refused from the next call on. This cannot be undone.'
+  return {
+    confirm: { title: 'End this run?', text, button: 'End run', danger: true },
+    send: () => ask(`runs/${run}/revoke`, 'POST', {}),
+    done: 'The run has ended.',
+  }
+}
+
+export function makeReadOnly(run: string): Change {
+  return {
+    send: () => ask(`runs/${run}/narrowings`, 'POST', { grant: { access: 'read' } }),
+    done: 'The run is read-only.',
+  }
+}
+
+export function lift(run: string, { id, by }: NarrowingRow): Change {
+  const whose = by === 'user' ? "It came from the user's own words. " : ''
+  const text = `${whose}Sub-agents launched under it keep it. The others are no longer bound by it.`
+  return {
+    confirm: { title: `Lift narrowing ${id}?`, text, button: 'Lift' },
+    send: () => ask(`runs/${run}/narrowings/${id}`, 'DELETE'),
+    done: `Lifted narrowing ${id}.`,
+  }
+}

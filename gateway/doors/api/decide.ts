@@ -1,0 +1,42 @@
+import { z } from 'zod'
+import { findArgumentFault } from '../../facts/argument-shape.ts'
+import { describeHostTool } from '../../facts/host-tools.ts'
+import { readRequest } from '../../http/json-request.ts'
+import { Refusal } from '../../http/refusal.ts'
+import { textAt } from '../../json/text.ts'
+import { isObject, type JsonObject } from '../../json/value.ts'
+import type { ToolAction } from '../../model/action.ts'
+import { reason } from '../../model/decision.ts'
+import { plainString } from '../../model/grant.ts'
+import type { ApiHandler } from './route.ts'
+
+const decideSchema = z.strictObject({
+  tool: plainString.max(1024).regex(/^[^/]+\/./s, 'expected server/name, such as host/Bash'),
+  arguments: z.custom<JsonObject>(isObject, 'expected a map of keys and values').optional(),
+})
+
+/** `POST /v1/decide`: judges a call to a tool outside MCP. An allow counts as the call, and is charged. */
+export const decide: ApiHandler = async ({ principal, request, origin }, parts) => {
+  const { value, text } = await readRequest(request, decideSchema, parts.limits)
+  const slash = value.tool.indexOf('/')
+  const [server, name] = [value.tool.slice(0, slash), value.tool.slice(slash + 1)]
+  if (parts.upstreamNames.has(server)) {
+    throw new Refusal(
+      400,
+      'invalid-request',
+      `${server} is an upstream: call its tools at /mcp/${server}, which decides them.`,
+    )
+  }
+  const args = { value: value.arguments ?? {}, json: textAt(text, ['arguments']) ?? '{}' }
+  const action: ToolAction = {
+    ...origin,
+    kind: 'tool',
+    ...describeHostTool(server, name, args.value, parts.hosts),
+    arguments: args,
+  }
+  const fault = findArgumentFault(args.value, undefined, args.json.length)
+  const decision = fault
+    ? parts.authorizer.refuse(principal, action, reason('invalid-arguments', fault.slice(0, 1000)))
+    : (await parts.authorizer.decide(principal, action)).decision
+  return Response.json({ decision })
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod'
+import { readRequest } from '../../http/json-request.ts'
+import { Refusal } from '../../http/refusal.ts'
+import { agentPath, type Link, MAX_CHAIN_LINKS, nameSchema, type Principal, proseSchema } from '../../model/chain.ts'
+import { durationSchema } from '../../model/duration.ts'
+import { RemitError } from '../../model/errors.ts'
+import { grantSchema } from '../../model/grant.ts'
+import { GATEWAY_ISSUER } from '../../token/claims.ts'
+import { newLink } from '../../token/link.ts'
+import { mintToken } from '../../token/mint.ts'
+import { type ApiHandler, type ApiParts, refused } from './route.ts'
+
+/** Some 250,000 model tokens. All of it is screened while other calls wait. */
+const MAX_HANDOFF_BYTES = 1024 * 1024
+
+const launchSchema = z.strictObject({
+  // A URL's path cannot carry these two, so such an agent could never be ended.
+  agent: nameSchema.refine((id) => id !== '.' && id !== '..', 'expected an id other than . and ..').optional(),
+  type: nameSchema.optional(),
+  task: proseSchema.optional(),
+  context: z.unknown().optional(),
+  grant: grantSchema.optional(),
+  self_grant: grantSchema.optional(),
+  ttl: durationSchema.optional(),
+})
+
+/** `POST /v1/delegations`: launches a sub-agent of the caller, or renews one. */
+export const launch: ApiHandler = async ({ principal, request, origin }, parts) => {
+  const { value, text } = await readRequest(request, launchSchema, parts.limits)
+  if (text.length > MAX_HANDOFF_BYTES) {
+    throw new Refusal(
+      413,
+      'limit-exceeded',
+      `A launch takes up to ${MAX_HANDOFF_BYTES} characters. Hand over a path instead.`,
+    )
+  }
+  if (principal.chain.length >= MAX_CHAIN_LINKS)
+    throw new Refusal(403, 'too-deep', `A chain has at most ${MAX_CHAIN_LINKS} links.`)
+  const { context, ...wanted } = value
+  const link = newLink(wanted, parts.clock(), principal.chain)
+  // Signed before the decision, so that a launch whose token would be too large takes no number.
+  const token = await sign(principal, link, parts)
+  const action = { ...origin, kind: 'launch' as const, link, context, request: text }
+  const { decision, launched } = await parts.authorizer.decide(principal, action)
+  if (!launched) return refused(decision)
+  const task = launched.renewed && link.task === undefined ? await firstTask(principal, link, parts) : undefined
+  const answer = {
+    token: task === undefined ? token : await sign(principal, { ...link, task }, parts).catch(() => token),
+    agent: link.agent,
+    number: launched.number,
+    expires_at: link.exp,
+    decision,
+  }
+  return Response.json(answer, { status: launched.renewed ? 200 : 201, headers: { 'cache-control': 'no-store' } })
+}
+
+/** A renewal need not repeat the task for the log to go on showing it. */
+function firstTask(principal: Principal, link: Link, { runs }: ApiParts): Promise<string | undefined> {
+  return runs.taskOf(runs.idOf(principal), agentPath([...principal.chain, link])).catch(() => undefined)
+}
+
+async function sign(principal: Principal, link: Link, { audience, signingKey, clock }: ApiParts): Promise<string> {
+  const { user, run, instruction, issuer, chain } = principal
+  const claims = { iss: GATEWAY_ISSUER, aud: audience, sub: user, iat: Math.floor(clock() / 1000), exp: link.exp }
+  try {
+    return await mintToken(
+      { ...claims, remit: { v: 1, run, instruction, root_iss: issuer, chain: [...chain, link] } },
+      signingKey,
+    )
+  } catch (error) {
+    throw error instanceof RemitError ? new Refusal(400, 'limit-exceeded', error.message) : error
+  }
+}

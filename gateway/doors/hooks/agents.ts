@@ -1,0 +1,108 @@
+// The life of a host's sub-agent: it starts, is placed in the run's tree when it first acts, stops, and may resume.
+import type { Draft } from '../../runs/draft.ts'
+import { handOverSeat, vacateSeat, vacateSeatsUnder } from '../../runs/seats.ts'
+import { abandonLaunches, launchesIn } from './launches.ts'
+import { findParentage, markOf, type Parentage } from './parentage.ts'
+import { type Branch, type HostAgent, hostFields, type Lineage, ROOT_LINEAGE } from './records.ts'
+import type { Session } from './session.ts'
+
+/** Of the agent that the event comes from. */
+export function lineageOf(session: Session): Promise<Lineage> {
+  const id = session.event.agent_id
+  if (id === undefined) return session.update([], () => ROOT_LINEAGE)
+  return session.update([hostFields.agent(id)], (draft) => place(session, draft, id))
+}
+
+/** Notes a start, or a resumption. Returns as much of its branch as is sure already. */
+export function startAgent(session: Session, id: string): Promise<Branch> {
+  return session.update([hostFields.agent(id), hostFields.launches], (draft) => {
+    const agent = { ...recordOf(session, draft, id), stopped: false }
+    if (!agent.lineage) agent.openAtStart ??= launchesIn(draft).map((it) => it.id)
+    draft.put(hostFields.agent(id), agent)
+    if (agent.lineage) return agent.lineage.branch
+    const { parent } = parentageOf(session, draft, id, agent)
+    return [...(parent.rivals.length === 0 ? parent.branch : []), linkOf(session, id, agent)]
+  })
+}
+
+/** Codex shows a sub-agent's prompt as if a user had typed it, which tells its launch from others. */
+export function notePrompt(session: Session, id: string, prompt: string): Promise<void> {
+  return session.update([hostFields.agent(id)], (draft) => {
+    draft.put(hostFields.agent(id), { mark: markOf(prompt), ...recordOf(session, draft, id), stopped: false })
+  })
+}
+
+/** The end of an agent's turn, the root's included. A sub-agent frees its slot, and keeps its number and age. */
+export function endTurn(session: Session): Promise<void> {
+  const id = session.event.agent_id
+  return session.update([hostFields.launches, ...(id ? [hostFields.agent(id)] : [])], async (draft) => {
+    // Claude Code also reports the end of helpers of its own, which never started and made no call.
+    if (id !== undefined && !draft.get(hostFields.agent(id))) return
+    if (id !== undefined) await place(session, draft, id)
+    await abandonLaunches(session, draft, ({ parent }) => parent.branch.at(-1)?.agent === id)
+    if (id !== undefined) await stop(session, draft, id)
+  })
+}
+
+/** A launch that failed, or whose agent was interrupted. */
+export function launchFailed(session: Session, callId: string): Promise<void> {
+  return session.update([hostFields.launches, hostFields.launched(callId)], async (draft) => {
+    await abandonLaunches(session, draft, ({ id }) => id === callId)
+    const agent = draft.get(hostFields.launched(callId))
+    if (agent !== undefined) await stop(session, draft, agent)
+  })
+}
+
+/** For a host that starts again: whatever it was running died with it. */
+export function forgetRunning(session: Session): Promise<void> {
+  return session.update([], (draft) => vacateSeatsUnder(draft, session.pathOf([]), session.parts.clock()))
+}
+
+export function typeOfAgent(session: Session, id: string): Promise<string | undefined> {
+  return session.update([hostFields.agent(id)], (draft) => draft.get(hostFields.agent(id))?.type)
+}
+
+async function place(session: Session, draft: Draft, id: string): Promise<Lineage> {
+  const known = draft.get(hostFields.agent(id))?.lineage
+  if (known) return known
+  await draft.extend([hostFields.launches])
+  const agent = recordOf(session, draft, id)
+  const { launch, parent, task, remaining } = parentageOf(session, draft, id, agent)
+  const link = { ...linkOf(session, id, agent), task }
+  const lineage = { branch: [...parent.branch, link], rivals: parent.rivals.map((it) => [...it, link]) }
+  draft.put(hostFields.agent(id), { ...agent, lineage, openAtStart: undefined })
+  if (launch) {
+    draft.put(hostFields.launches, remaining)
+    draft.put(hostFields.launched(launch.id), id)
+    await handOverSeat(draft, session.pathOf(parent.branch), launch.id, session.linkOf(link))
+  }
+  return lineage
+}
+
+async function stop(session: Session, draft: Draft, id: string): Promise<void> {
+  await draft.extend([hostFields.agent(id)])
+  const agent = draft.get(hostFields.agent(id))
+  const branch = agent?.lineage?.branch ?? []
+  draft.put(hostFields.agent(id), { ...agent, stopped: true })
+  await draft.extend(branch.map((link) => hostFields.agent(link.agent)))
+  // Its calls have kept a slot for each ancestor too, even one that had stopped.
+  for (const [i, link] of branch.entries()) {
+    if (draft.get(hostFields.agent(link.agent))?.stopped)
+      await vacateSeat(draft, session.pathOf(branch.slice(0, i + 1)), session.parts.clock())
+  }
+}
+
+function recordOf({ event }: Session, draft: Draft, id: string): HostAgent {
+  return { type: event.agent_type || undefined, cwd: event.cwd, ...draft.get(hostFields.agent(id)) }
+}
+
+function parentageOf({ event }: Session, draft: Draft, id: string, agent: HostAgent): Parentage {
+  const { id: launchId, description, indirect } = event.remit?.launch ?? {}
+  const marks = [agent.mark ?? [], description === undefined ? [] : markOf(description)].flat()
+  const evidence = { ...agent, agent: id, launchId: agent.launchId ?? launchId, indirect, marks }
+  return findParentage(launchesIn(draft), evidence)
+}
+
+function linkOf({ dialect, event, projectDir }: Session, id: string, { type, cwd }: HostAgent): Branch[number] {
+  return { agent: id, type, ...(type !== undefined && dialect.grantsOf(type, event, { projectDir, cwd })) }
+}

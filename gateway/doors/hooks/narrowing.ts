@@ -1,0 +1,79 @@
+// How a host's run comes to be narrowed: by the user's words, or by the session that it was forked from.
+import { findReadOnlyLimit, isHostNotification } from '../../facts/instruction/index.ts'
+import { answerOf } from '../../hosts/answers.ts'
+import type { HookAnswer } from '../../hosts/event.ts'
+import type { Decision } from '../../model/decision.ts'
+import type { Grant } from '../../model/grant.ts'
+import { cutMiddle } from '../../model/text.ts'
+import type { Field, Narrowing } from '../../runs/records.ts'
+import { forgetRunning } from './agents.ts'
+import { PROMPTED, RESUMED, recall, remember } from './project-sessions.ts'
+import type { Session } from './session.ts'
+
+/** Characters. Every record of the run repeats it. */
+const KEPT_PROMPT = 2000
+
+/** Records the prompt as the run's instruction. Its words can only tighten the run. */
+export async function userPrompted(session: Session): Promise<HookAnswer> {
+  const { prompt = '' } = session.event
+  const { masker, settings } = session.parts
+  if (isHostNotification(prompt)) return {}
+  const { announced } = await session.note({ instruction: cutMiddle(masker.text(prompt), KEPT_PROMPT) })
+  // Older versions of Claude Code report a fork as the old session's resumption, and then go on under a new id.
+  const inherited = !announced && (await inherit(session, RESUMED))
+  await remember(session, PROMPTED)
+  const ban = findReadOnlyLimit(prompt, settings.hosts.read_only_phrases)
+  const { decision, id } = await narrow(session, ban && { access: 'read' }, 'user')
+  if (decision.outcome !== 'allow') return answerOf('UserPromptSubmit', decision)
+  if (!ban || !id) return inherited ? reminder(session) : {}
+  const said = `Remit: you said "${ban.phrase}", so this session and its sub-agents are read-only.`
+  return { systemMessage: `${said} ${howToLift(session, id)}` }
+}
+
+export async function sessionStarted(session: Session): Promise<HookAnswer> {
+  const { source } = session.event
+  await session.note({ announced: true })
+  if (source !== 'compact') await forgetRunning(session)
+  if (source !== 'startup' && source !== 'clear') await inherit(session, PROMPTED)
+  if (source === 'resume') await remember(session, RESUMED)
+  return reminder(session)
+}
+
+/** A host does not say which session a new one came from, so it takes the narrowings of each that it could have. */
+async function inherit(session: Session, from: Field<string[]>): Promise<boolean> {
+  const { runs } = session.parts
+  if (await runs.narrowingsOf(session.runId)) return false
+  const all = await Promise.all((await recall(session, from)).map((id) => runs.narrowingsOf(id)))
+  const inherited = new Map(all.flatMap((it) => it ?? []).map((it) => [JSON.stringify(it.grant), it]))
+  for (const { grant, by } of inherited.values()) await narrow(session, grant, by)
+  return inherited.size > 0
+}
+
+async function reminder(session: Session): Promise<HookAnswer> {
+  const lines = ((await session.parts.runs.narrowingsOf(session.runId)) ?? []).map(
+    ({ id, grant }) =>
+      `Remit: this session keeps an earlier limit, ${JSON.stringify(grant)}. ${howToLift(session, id)}`,
+  )
+  return lines.length > 0 ? { systemMessage: lines.join('\n') } : {}
+}
+
+/** With no grant, it only logs the event and makes the run known. */
+async function narrow(
+  session: Session,
+  grant: Grant | undefined,
+  by: Narrowing['by'],
+): Promise<{ decision: Decision; id?: string }> {
+  const { authorizer, runs, events } = session.parts
+  const action = { ...session.origin, kind: 'control' as const, control: { narrow: grant } }
+  const { decision } = await authorizer.decide(session.principalOf(), action)
+  if (!grant || decision.outcome !== 'allow') return { decision }
+  const id = await runs.narrow(session.runId, grant, by)
+  events.regranted(session.runId)
+  return { decision, id }
+}
+
+function howToLift({ runId, event }: Session, narrowing: string): string {
+  const config = event.remit?.admin_config
+  const quoted = config && (/^[\w./-]+$/.test(config) ? config : `'${config.replaceAll("'", "'\\''")}'`)
+  return `To lift that, run in another terminal: remit runs lift ${runId.slice(0, 12)} ${narrowing}${quoted ? ` -c ${quoted}` : ''}`
+}

@@ -1,0 +1,38 @@
+import { hash } from 'node:crypto'
+import { Draft } from '../../runs/draft.ts'
+import type { Field } from '../../runs/records.ts'
+import { CONFLICT, Retrier } from '../../runs/retry.ts'
+import type { Session } from './session.ts'
+
+/** Lists of one user's latest runs in one project, from which a fork may have come. */
+export const PROMPTED: Field<string[]> = 'prompted'
+export const RESUMED: Field<string[]> = 'resumed'
+
+const MAX_SESSIONS = 500
+const REMEMBER_MS = 30 * 86_400_000
+
+const retrier = new Retrier()
+
+export function remember(session: Session, list: Field<string[]>): Promise<void> {
+  return retrier.run(spaceOf(session), async () => {
+    const draft = await load(session, list)
+    const others = (draft.get(list) ?? []).filter((id) => id !== session.runId)
+    draft.put(list, [session.runId, ...others].slice(0, MAX_SESSIONS))
+    return (await draft.commit(session.parts.clock() + REMEMBER_MS)) ? undefined : CONFLICT
+  })
+}
+
+export async function recall(session: Session, list: Field<string[]>): Promise<string[]> {
+  return (await load(session, list)).get(list) ?? []
+}
+
+async function load(session: Session, list: Field<string[]>): Promise<Draft> {
+  const draft = new Draft(session.parts.store, spaceOf(session))
+  await draft.load([list])
+  return draft
+}
+
+function spaceOf(session: Session): string {
+  const { issuer, user } = session.principalOf()
+  return `project:${hash('sha256', JSON.stringify([issuer, user, session.dialect.name, session.projectDir]))}`
+}

@@ -1,0 +1,92 @@
+import type { Dialect } from '../../hosts/dialect.ts'
+import type { HookEvent } from '../../hosts/event.ts'
+import { Refusal } from '../../http/refusal.ts'
+import type { Origin } from '../../model/action.ts'
+import { agentPath, type Link, type Principal } from '../../model/chain.ts'
+import type { Draft } from '../../runs/draft.ts'
+import type { HostParts } from './parts.ts'
+import { type Branch, hostFields, type Lineage, ROOT_LINEAGE, type SessionRecord } from './records.ts'
+
+const DAY_SECONDS = 86_400
+/** Each is decided in turn. Real hosts leave two or three. */
+const MAX_RIVALS = 64
+
+/** One hook event, and the run that it belongs to. */
+export class Session {
+  readonly event: HookEvent
+  readonly dialect: Dialect
+  readonly parts: HostParts
+  readonly origin: Origin
+  readonly #root: Principal
+  #record: SessionRecord = {}
+
+  constructor(token: Principal, event: HookEvent, dialect: Dialect, parts: HostParts) {
+    this.event = event
+    this.dialect = dialect
+    this.parts = parts
+    this.origin = { method: event.hook_event_name }
+    // A host token may last a year. Its sessions renew themselves daily, so that an idle one's state is dropped sooner.
+    const horizon = (Math.floor(parts.clock() / 1000 / DAY_SECONDS) + 2) * DAY_SECONDS
+    const [root] = token.chain
+    this.#root = {
+      ...token,
+      run: token.run || event.session_id,
+      chain: [{ ...root, exp: Math.min(root.exp, horizon) }],
+      expiresAt: Math.min(token.expiresAt, horizon),
+      via: { name: dialect.name, cwd: event.cwd, permission_mode: event.permission_mode },
+    }
+  }
+
+  get runId(): string {
+    return this.parts.runs.idOf(this.#root)
+  }
+
+  get projectDir(): string | undefined {
+    return this.#record.projectDir
+  }
+
+  /** Changes what is remembered of the session, in one step. On a conflict `work` runs again. */
+  update<T>(wanted: string[], work: (draft: Draft) => T | Promise<T>): Promise<T> {
+    return this.parts.runs.amend(this.#root, [hostFields.session, ...wanted], (draft) => {
+      const stored = draft.get(hostFields.session)
+      this.#record = stored ?? { projectDir: this.event.remit?.project_dir ?? this.event.cwd }
+      if (!stored) draft.put(hostFields.session, this.#record)
+      return work(draft)
+    })
+  }
+
+  note(change: SessionRecord): Promise<SessionRecord> {
+    return this.update([], (draft) => {
+      this.#record = { ...this.#record, ...change }
+      draft.put(hostFields.session, this.#record)
+      return this.#record
+    })
+  }
+
+  /** The principal that a token for this agent would stand for. */
+  principalOf({ branch, rivals }: Lineage = ROOT_LINEAGE): Principal {
+    if (rivals.length > MAX_RIVALS) {
+      const message = `Any of over ${MAX_RIVALS} agents may have launched this one. Stop, and report what you have.`
+      throw new Refusal(200, 'limit-exceeded', message)
+    }
+    const principal = this.#principalOf(branch)
+    return rivals.length > 0 ? { ...principal, rivals: rivals.map((it) => this.#principalOf(it)) } : principal
+  }
+
+  linkOf(link: Branch[number]): Link {
+    return { ...link, exp: this.#root.chain[0].exp }
+  }
+
+  pathOf(branch: Branch): string[] {
+    return agentPath(this.#principalOf(branch).chain)
+  }
+
+  #principalOf(branch: Branch): Principal {
+    const { chain, instruction } = this.#root
+    return {
+      ...this.#root,
+      instruction: this.#record.instruction ?? instruction,
+      chain: [chain[0], ...branch.map((link) => this.linkOf(link))],
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { findArgumentFault } from '../../facts/argument-shape.ts'
+import { Refusal } from '../../http/refusal.ts'
+import { textAt } from '../../json/text.ts'
+import { isObject, valueAt } from '../../json/value.ts'
+import { type Action, type Arguments, NO_ARGUMENTS, type Origin, type ToolAction } from '../../model/action.ts'
+import type { CatalogueEntry } from '../../upstream/catalogue.ts'
+import { UpstreamError } from '../../upstream/client.ts'
+import { describeTool } from '../../upstream/tool-access.ts'
+import { type Call, viewOf } from './call.ts'
+import { lostSession } from './render.ts'
+import { checkParamHeaders } from './stateless.ts'
+
+const MAX_LENGTH = { name: 1024, uri: 16_384 }
+
+/** What a call asks for. A `fault` refuses it before any policy sees it, and the action is then only for the log. */
+export async function actionOf(call: Call): Promise<{ action: Action; fault?: Refusal }> {
+  const { exchange, upstream, spec, traceId } = call
+  const server = upstream.name
+  const origin = { method: exchange.message ? (exchange.message.method ?? 'response') : exchange.verb, server, traceId }
+  const params = valueAt(exchange.message?.value, 'params')
+  checkUnsupported(params, upstream.settings.roots)
+  switch (spec?.reach) {
+    case 'tool':
+      return toolAction(call, origin, text(params, 'name'))
+    case 'resource':
+    case 'subscription':
+      return { action: { ...origin, kind: 'resource', uri: text(params, 'uri'), free: spec.reach === 'subscription' } }
+    case 'prompt': {
+      const args = argumentsOf(call)
+      const action: Action = { ...origin, kind: 'prompt', name: text(params, 'name'), arguments: args }
+      return { action, fault: argumentFault(args, undefined) }
+    }
+    case 'completion':
+      return { action: { ...origin, ...completed(valueAt(params, 'ref')), free: true } }
+    case 'list':
+    case 'listen':
+      return { action: { ...origin, kind: 'list' } }
+    default:
+      return { action: { ...origin, kind: exchange.verb === 'GET' ? 'list' : 'session' } }
+  }
+}
+
+async function toolAction(call: Call, origin: Origin, name: string): Promise<{ action: ToolAction; fault?: Refusal }> {
+  const { upstream, exchange, request } = call
+  const args = argumentsOf(call)
+  let entry: CatalogueEntry | undefined
+  let fault: Refusal | undefined
+  try {
+    entry = await upstream.catalogue.find(viewOf(exchange), name)
+    if (entry && exchange.modern) checkParamHeaders(request.headers, entry.inputSchema, args.value)
+    fault = argumentFault(args, entry?.inputSchema, upstream.settings.check_arguments)
+  } catch (error) {
+    if (error instanceof UpstreamError) fault = catalogueFault(call, error)
+    else if (error instanceof Refusal) fault = error
+    else throw error
+  }
+  const { method, server, traceId } = origin
+  const tool = entry?.facts ?? describeTool(upstream.name, name, undefined, {})
+  return { action: { kind: 'tool', method, server, traceId, tool, unknown: !entry, arguments: args }, fault }
+}
+
+/** What the upstream said of the session or the revision, it would have said of the call. */
+function catalogueFault({ upstream, exchange }: Call, { status, rpcError, message }: UpstreamError): Refusal {
+  if (status === 404 && exchange.session !== undefined) return lostSession()
+  const why = `Upstream ${upstream.name} ${message}, so its tools are not known. Nothing was done.`
+  if (status !== 400 || !exchange.modern) return new Refusal(200, 'upstream-unavailable', why)
+  const versions = rpcError?.code === -32022 ? { code: -32022, data: rpcError.data } : { code: -32600 }
+  return new Refusal(400, 'invalid-request', why, versions)
+}
+
+function argumentFault({ value, json }: Arguments, schema: unknown, useSchema = true): Refusal | undefined {
+  const fault = findArgumentFault(value, useSchema ? schema : undefined, json.length)
+  return fault
+    ? new Refusal(200, 'invalid-arguments', `${fault.slice(0, 1000)} Correct it, and call again.`)
+    : undefined
+}
+
+function argumentsOf({ exchange: { message } }: Call): Arguments {
+  const value = valueAt(message?.value, 'params', 'arguments')
+  if (!message || value === undefined || value === null) return NO_ARGUMENTS
+  if (!isObject(value)) throw badParams('params.arguments must be an object.')
+  return { value, json: textAt(message.text, ['params', 'arguments']) ?? '{}' }
+}
+
+/** A completion lists candidate values, so it needs what it refers to. */
+function completed(
+  ref: unknown,
+): { kind: 'resource'; uri: string } | { kind: 'prompt'; name: string; arguments: Arguments } {
+  const type = valueAt(ref, 'type')
+  if (type === 'ref/resource') return { kind: 'resource', uri: text(ref, 'uri') }
+  if (type === 'ref/prompt') return { kind: 'prompt', name: text(ref, 'name'), arguments: NO_ARGUMENTS }
+  throw badParams('params.ref.type must be ref/prompt or ref/resource.')
+}
+
+function checkUnsupported(params: unknown, allowRoots: boolean): void {
+  if ((valueAt(params, 'task') ?? null) !== null)
+    throw badParams('Tasks are not offered here. Call without params.task.')
+  const responses = valueAt(params, 'inputResponses')
+  const namesRoots = (response: unknown): boolean =>
+    isObject(response) && Object.keys(response).some((key) => /^root[sſ]$/i.test(key))
+  if (!allowRoots && isObject(responses) && Object.values(responses).some(namesRoots)) {
+    throw badParams('This upstream takes no roots from clients.')
+  }
+}
+
+function text(holder: unknown, key: keyof typeof MAX_LENGTH): string {
+  const value = valueAt(holder, key)
+  if (typeof value === 'string' && value.length <= MAX_LENGTH[key] && value.isWellFormed()) return value
+  throw badParams(`The ${key} must be a string of up to ${MAX_LENGTH[key]} characters.`)
+}
+
+function badParams(message: string): Refusal {
+  return new Refusal(200, 'invalid-request', message, { code: -32602 })
+}

@@ -1,0 +1,110 @@
+import type { ServerResponse } from 'node:http'
+import { formatEvent } from '../../upstream/sse.ts'
+import type { Handle, StreamEvent } from '../../upstream/upstream.ts'
+import { sendJson } from './render.ts'
+
+export interface SendLimits {
+  max_response: number
+  /** Seconds that a client may leave its answer unread. */
+  send_timeout: number
+}
+
+/** Node clients and many proxies cut a stream that stays quiet. */
+const KEEP_ALIVE_MS = 15_000
+/** Room for what an upstream has already sent when it is held back. */
+const SLACK_BYTES = 1024 * 1024
+const STREAM_HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-cache, no-transform',
+  'x-accel-buffering': 'no',
+}
+
+/** The HTTP response to a client: one JSON body, or a stream of events. Writing after it has closed does nothing. */
+export class Downstream {
+  headers: Record<string, string> = {}
+  streaming = false
+  /** All of it has left, or the client has. */
+  closed = false
+  readonly #response: ServerResponse
+  readonly #limits: SendLimits
+  /** The upstream's, to hold back for a slow reader. */
+  readonly #flow: Handle['flow']
+  #keepAlive: NodeJS.Timeout | undefined
+  #paused = false
+
+  constructor(response: ServerResponse, limits: SendLimits, flow: Handle['flow'], onClosed: () => void) {
+    this.#response = response
+    this.#limits = limits
+    this.#flow = flow
+    const connection = response.req.socket
+    // A response that is queued behind another on its connection is not told when that closes.
+    const queued = response.socket === null
+    const closed = (): void => {
+      if (this.closed) return
+      this.closed = true
+      if (queued) connection.off('close', closed)
+      clearInterval(this.#keepAlive)
+      this.#resume()
+      onClosed()
+    }
+    if (response.destroyed || connection.destroyed) queueMicrotask(closed)
+    else if (queued) connection.once('close', closed)
+    response.once('close', closed)
+  }
+
+  get open(): boolean {
+    return !this.closed && !this.#response.writableEnded && !this.#response.destroyed
+  }
+
+  startStream(): void {
+    if (this.streaming) return
+    this.streaming = true
+    if (!this.open) return
+    this.#response.writeHead(200, { ...this.headers, ...STREAM_HEADERS })
+    // Corked, so that an answer which is already here leaves in one packet with the headers.
+    // The socket and not the response: Node 24 sends a corked response's last chunks after its end.
+    const { socket } = this.#response
+    socket?.cork()
+    this.#response.flushHeaders()
+    process.nextTick(() => socket?.uncork())
+    this.#keepAlive = setInterval(() => this.#paused || this.write({ comment: 'keep-alive' }), KEEP_ALIVE_MS)
+  }
+
+  write(event: StreamEvent): void {
+    if (!this.open) return
+    // Where the upstream cannot be held back, a reader that has fallen this far behind is dropped.
+    if (this.#response.writableLength > this.#limits.max_response + SLACK_BYTES) {
+      this.#response.destroy()
+      return
+    }
+    if (this.#response.write(formatEvent(event)) || this.#paused) return
+    this.#paused = true
+    this.#flow?.pause()
+    this.#dropIfStalled()
+    this.#response.once('drain', () => {
+      this.#response.setTimeout(0)
+      this.#resume()
+    })
+  }
+
+  /** Ends with a last message, or with none. `status` counts only if no stream has started. */
+  end(status: number, last?: StreamEvent): void {
+    clearInterval(this.#keepAlive)
+    if (!this.open) return
+    if (this.streaming) this.#response.end(last && formatEvent(last))
+    else sendJson(this.#response, status, last?.data ?? '', this.headers)
+    if (this.#response.writableLength > 0) this.#dropIfStalled()
+    this.#resume()
+  }
+
+  /** Node destroys a connection whose timeout passes with nothing sent. */
+  #dropIfStalled(): void {
+    this.#response.setTimeout(Math.ceil(this.#limits.send_timeout * 1000))
+  }
+
+  #resume(): void {
+    if (!this.#paused) return
+    this.#paused = false
+    this.#flow?.resume()
+  }
+}

@@ -1,0 +1,213 @@
+import type { ServerResponse } from 'node:http'
+import type { Ruling } from '../../decide/authorizer.ts'
+import { faultReason } from '../../decide/faults.ts'
+import { bearerOf } from '../../http/caller.ts'
+import { elements } from '../../json/text.ts'
+import { isObject, tryParse } from '../../json/value.ts'
+import type { Principal } from '../../model/chain.ts'
+import type { Reason } from '../../model/decision.ts'
+import { messageOf } from '../../model/errors.ts'
+import type { Logger } from '../../model/runtime.ts'
+import { UpstreamError } from '../../upstream/client.ts'
+import type { Handle, Head, Receiver, StreamEvent } from '../../upstream/upstream.ts'
+import { Answer, type AnswerParts } from './answer.ts'
+import { type Call, timeoutMs } from './call.ts'
+import { EventTrail } from './event-trail.ts'
+import type { OpenStream, OpenStreams } from './open-streams.ts'
+import type { Awaited, InFlight, Ownership } from './ownership.ts'
+import { rejectionOf } from './rejection.ts'
+import { outcomeOf, shapeResponse } from './results.ts'
+import { cancelUpstream, passesToClient } from './server-messages.ts'
+import type { SessionIds } from './session-ids.ts'
+import { listenEnd, toolsChangedEvent } from './subscriptions.ts'
+
+export interface RelayParts extends AnswerParts {
+  ownership: Ownership
+  streams: OpenStreams
+  sessionIds: SessionIds
+  log: Logger
+}
+
+/** How long an upstream may take to end a stream that has been answered, and so keep its connection. */
+const LINGER_MS = 1000
+
+/** Carries one allowed request to the upstream, and what the upstream says of it back. */
+export class Relay implements Receiver, OpenStream, InFlight {
+  readonly principal: Principal
+  readonly token: string
+  readonly agent: string
+  readonly listening: boolean
+  readonly over: Promise<void>
+  readonly #call: Call
+  readonly #ruling: Ruling
+  readonly #parts: RelayParts
+  /** The request whose answer this relay waits for: its own, or on a resumed stream an earlier one. */
+  readonly #awaited: Awaited | undefined
+  readonly #handle: Handle
+  readonly #answer: Answer
+  readonly #trail: EventTrail
+  #timer: NodeJS.Timeout | undefined
+  #status = 0
+
+  constructor(call: Call, ruling: Ruling, awaited: Awaited | undefined, response: ServerResponse, parts: RelayParts) {
+    const { exchange, upstream, spec } = call
+    this.principal = call.principal
+    this.token = bearerOf(call.request) ?? ''
+    this.agent = exchange.agent
+    this.listening = spec?.reach === 'listen' || (exchange.verb === 'GET' && !awaited)
+    this.#call = call
+    this.#ruling = ruling
+    this.#parts = parts
+    this.#awaited = awaited
+    this.#trail = new EventTrail(call, awaited, parts.ownership)
+    this.#handle = upstream.transport.send(exchange, this)
+    const remove = parts.streams.add(this)
+    const release = awaited && !exchange.modern ? parts.ownership.begin(call.scope, awaited.id, this) : undefined
+    this.#answer = new Answer(call, awaited, { response, flow: this.#handle.flow }, parts, {
+      deserted: () => this.#deserted(),
+      given: (outcome) => {
+        this.#stopTimer()
+        remove()
+        release?.(exchange.session === undefined || (outcome !== 'interrupted' && !awaited?.abandoned))
+      },
+    })
+    this.over = this.#answer.over
+    const limit = timeoutMs(call)
+    this.#timer = setTimeout(() => this.#giveUp(`said nothing for ${limit / 1000} seconds (its timeout)`), limit)
+  }
+
+  head({ status, stream, session, headers }: Head): void {
+    const { upstream, exchange } = this.#call
+    const { client, given } = this.#answer
+    if (given) return
+    const sealed = session && !exchange.modern && this.#parts.sessionIds.seal(upstream.name, exchange.user, session)
+    this.#status = status
+    client.headers = { ...headers, ...(sealed && { 'mcp-session-id': sealed }) }
+    if (!stream) return
+    if (this.listening) this.#stopTimer()
+    client.startStream()
+  }
+
+  event(event: StreamEvent): void {
+    if (this.#answer.given) return
+    try {
+      if (this.#status >= 400) this.#rejected(event.data ?? '')
+      else if (this.#trail.isForeign(event)) return
+      else if (event.data) this.#messages(event, event.data)
+      else this.#pass(event)
+    } catch (error) {
+      this.#handle.abort()
+      if (error instanceof UpstreamError) this.fail(error.message)
+      else {
+        this.#parts.log.error({ error: messageOf(error) }, 'could not filter an answer')
+        this.#answer.refuse(this.#ruling.decision.id, faultReason(error))
+      }
+    }
+  }
+
+  end(): void {
+    const answer = this.#answer
+    this.#stopTimer()
+    if (answer.given) return
+    if (this.#status >= 400) this.#rejected('')
+    else if (!this.#awaited) answer.give(this.#status)
+    // A server may close a stream that the client can resume, and answer there.
+    else if (answer.client.streaming && (this.#resumable || this.listening)) answer.give(200, undefined, 'interrupted')
+    else answer.fail('ended its reply without an answer that could be read')
+  }
+
+  fail(why: string): void {
+    this.#answer.fail(why)
+  }
+
+  close(reason?: Reason): void {
+    const answer = this.#answer
+    if (answer.given) return
+    this.#stopUpstream()
+    if (reason) answer.refuse(this.#ruling.decision.id, reason)
+    else if (this.listening && answer.client.streaming) answer.give(200, listenEnd(this.#call), 'interrupted')
+    else answer.fail('had not answered when the gateway had to stop waiting')
+  }
+
+  cancelled(): void {
+    this.#handle.abort()
+    this.#answer.client.startStream()
+    this.#answer.give(200, undefined, 'cancelled')
+  }
+
+  toolsChanged(): void {
+    const event = this.listening && toolsChangedEvent(this.#call)
+    if (event) this.#pass(event)
+  }
+
+  get #resumable(): boolean {
+    return (
+      this.#trail.marked &&
+      (this.#call.exchange.session !== undefined || 'mcp-session-id' in this.#answer.client.headers)
+    )
+  }
+
+  /** What cannot be read is dropped, never passed on raw: it could be a list. */
+  #messages(event: StreamEvent, data: string): void {
+    const value = tryParse(data)
+    if (!Array.isArray(value)) this.#message(event, data, value)
+    else for (const [i, text] of elements(data).entries()) this.#message(event, text, value[i])
+  }
+
+  #message(event: StreamEvent, text: string, value: unknown): void {
+    const awaited = this.#awaited
+    const { given, client } = this.#answer
+    if (given || !isObject(value)) return
+    this.#timer?.refresh()
+    if (!('result' in value) && !('error' in value)) {
+      if (client.streaming && passesToClient(this.#call, this.#ruling, this.#parts.ownership, value))
+        this.#pass({ ...event, data: text })
+    } else if (awaited && value.id === awaited.id) {
+      const data = shapeResponse(this.#call, this.#ruling, awaited.method, text, value)
+      this.#trail.note(event, true)
+      awaited.onResult?.(value.result)
+      this.#answer.give(this.#status, data === event.data ? event : { ...event, data }, outcomeOf(value))
+      if (client.streaming) this.#timer = setTimeout(() => this.#handle.abort(), LINGER_MS).unref()
+    }
+  }
+
+  #pass(event: StreamEvent): void {
+    if (!this.#answer.client.streaming) return
+    this.#trail.note(event)
+    this.#answer.client.write(event)
+  }
+
+  #rejected(body: string): void {
+    const { status, data, failure } = rejectionOf(this.#call, this.#awaited, this.#status, body)
+    // The upstream has yet to notice that the stream which is being resumed is dead. The client tries again.
+    if (status === 409 && this.#call.exchange.verb === 'GET')
+      this.#answer.give(status, this.#awaited ? undefined : { data })
+    else this.#answer.give(status, { data }, failure ? 'failed' : 'error', failure)
+  }
+
+  #giveUp(why: string): void {
+    this.#stopUpstream()
+    this.fail(why)
+  }
+
+  #stopUpstream(): void {
+    this.#handle.abort()
+    cancelUpstream(this.#call, this.#awaited)
+  }
+
+  /**
+   * In a session a disconnect is no cancel: the request goes on, and its outcome is logged. But a server lets a stream
+   * be resumed only once it has seen it close.
+   */
+  #deserted(): void {
+    const { verb, modern } = this.#call.exchange
+    if (verb !== 'GET' && !modern && !this.#resumable) return
+    this.#handle.abort(true)
+    this.#answer.give(200, undefined, modern ? 'cancelled' : 'interrupted')
+  }
+
+  #stopTimer(): void {
+    clearTimeout(this.#timer)
+    this.#timer = undefined
+  }
+}

@@ -1,0 +1,59 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
+import { Refusal } from '../../http/refusal.ts'
+import { type Decision, explain } from '../../model/decision.ts'
+
+/** Outside the range that JSON-RPC and MCP reserve. */
+export const REFUSED = -31403
+export const UPSTREAM_FAILED = -31502
+
+/** As much as is known of the request that is being answered. */
+export interface Asked {
+  /** As JSON text: `null` when there is no request id to answer. */
+  idText: string
+  method?: string
+  modern?: boolean
+}
+
+export function lostSession(): Refusal {
+  return new Refusal(
+    404,
+    'unknown-session',
+    'This session has ended, or is not yours. Start a new one with initialize.',
+  )
+}
+
+export function errorText(idText: string, code: number, message: string, data?: unknown): string {
+  return `{"jsonrpc":"2.0","id":${idText},"error":${JSON.stringify({ code, message, data })}}`
+}
+
+/** A refused tool call is a result, so that the reason reaches the model. Any other refusal is an error. */
+export function sendDenial(response: ServerResponse, asked: Asked, decision: Decision, refusal?: Refusal): void {
+  const { code, data = decision, headers } = refusal?.details ?? {}
+  const wanted = refusal?.status ?? 200
+  // With no id to answer, only the HTTP status can say no.
+  const status = wanted === 200 && asked.idText === 'null' ? 403 : wanted
+  if (status !== 200 || code !== undefined || asked.method !== 'tools/call') {
+    sendJson(response, status, errorText(asked.idText, code ?? REFUSED, explain(decision), data), headers)
+    return
+  }
+  // Never `structuredContent`: clients check that against the tool's output schema, and then drop the text.
+  const result = {
+    resultType: asked.modern ? 'complete' : undefined,
+    content: [{ type: 'text', text: explain(decision) }],
+    isError: true,
+    _meta: { 'remit/decision': decision },
+  }
+  sendJson(response, 200, `{"jsonrpc":"2.0","id":${asked.idText},"result":${JSON.stringify(result)}}`, headers)
+}
+
+export function sendJson(
+  response: ServerResponse,
+  status: number,
+  body: string,
+  headers?: Record<string, string>,
+): void {
+  const head: OutgoingHttpHeaders = Object.assign({}, headers)
+  if (body) head['content-type'] = 'application/json'
+  head['content-length'] = Buffer.byteLength(body)
+  response.writeHead(status, head).end(body)
+}

@@ -1,0 +1,59 @@
+import type { CallOutcome } from '../../audit/records.ts'
+import type { Ruling } from '../../decide/authorizer.ts'
+import { elements, replaceAt, textAt } from '../../json/text.ts'
+import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
+import type { ListItem } from '../../model/action.ts'
+import { UpstreamError } from '../../upstream/client.ts'
+import { type Call, viewOf } from './call.ts'
+import { withoutServerTasks } from './capabilities.ts'
+import { type ListSpec, METHODS } from './methods.ts'
+
+const LISTS = [...METHODS.values()].flatMap(({ list }) => list ?? [])
+
+/** The upstream's response as this caller gets it. Throws rather than let a list through unfiltered. */
+export function shapeResponse(call: Call, ruling: Ruling, method: string, text: string, value: JsonObject): string {
+  const { result } = value
+  if (result === undefined) return text
+  const list = METHODS.get(method)?.list ?? strayList(result)
+  if (list) return forOneCaller(filterList(call, ruling, list, text, result), result, call.exchange.modern)
+  if (method === 'resources/read') return forOneCaller(text, result, false)
+  return method === 'initialize' || method === 'server/discover' ? withoutServerTasks(text, value) : text
+}
+
+export function outcomeOf({ result }: JsonObject): CallOutcome {
+  if (result === undefined) return 'error'
+  if (valueAt(result, 'resultType') === 'input_required') return 'input-required'
+  return valueAt(result, 'isError') === true ? 'tool-error' : 'ok'
+}
+
+/** Clients choose ids. One that gives a list and a ping the same id can have the list delivered as the ping's answer. */
+function strayList(result: unknown): ListSpec | undefined {
+  if (!isObject(result) || 'content' in result || 'contents' in result || 'messages' in result) return undefined
+  return LISTS.find(({ field }) => Array.isArray(result[field]))
+}
+
+/** Removes whole entries, and touches nothing else. */
+function filterList(call: Call, ruling: Ruling, { field, key, kind }: ListSpec, text: string, result: unknown): string {
+  const { upstream, exchange } = call
+  const entries = valueAt(result, field)
+  if (!Array.isArray(entries)) throw new UpstreamError(`answered with no list of ${field}`)
+  if (kind === 'tool') upstream.catalogue.compare(viewOf(exchange), entries)
+  const items = entries.map((entry): ListItem | undefined => {
+    const name = valueAt(entry, key)
+    if (typeof name !== 'string') return undefined
+    if (kind === 'resource') return { kind, server: upstream.name, uri: name }
+    if (kind === 'prompt') return { kind, server: upstream.name, name }
+    const tool = upstream.describe(entry)
+    return tool && { kind, tool }
+  })
+  const visible = ruling.visible(items.filter((item) => item !== undefined))
+  let next = 0
+  const kept = elements(textAt(text, ['result', field]) ?? '[]').filter((_, i) => items[i] && visible[next++])
+  return replaceAt(text, ['result', field], `[${kept.join(',')}]`)
+}
+
+/** A shared cache must not hand one caller's view to another, and a list must not outlast a narrowing. */
+function forOneCaller(text: string, result: unknown, always: boolean): string {
+  if (!isObject(result) || (!always && result.cacheScope === undefined)) return text
+  return replaceAt(replaceAt(text, ['result', 'cacheScope'], '"private"'), ['result', 'ttlMs'], '0')
+}

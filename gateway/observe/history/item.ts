@@ -1,0 +1,126 @@
+import { hash } from 'node:crypto'
+import {
+  type AttributedInput,
+  actionOf,
+  clipText,
+  gistOf,
+  inputOf,
+  isAttributed,
+  isRoutine,
+} from '../../audit/entry.ts'
+import type { AdminRecord, DecisionRecord } from '../../audit/records.ts'
+import { agentPath, type Link } from '../../model/chain.ts'
+import type { Grant } from '../../model/grant.ts'
+import { runIdOf } from '../run-ids.ts'
+import type { Entry } from '../shapes.ts'
+
+/** An array, so that a search of its JSON meets no key. */
+export type RunAbout = [run: string, user: string, instruction: string | null, issuer: string]
+
+/** Enough to draw an agent that the store has never admitted. */
+export interface AgentAbout {
+  path: string[]
+  type?: string
+  task?: string
+  grant?: Pick<Grant, 'access' | 'max_calls'>
+}
+
+/** Who made a decision's call. It is worked out once a token. */
+export interface Caller {
+  agentKey: string
+  run: RunAbout
+  agent: AgentAbout
+}
+
+/** One record on its way into the history. */
+export interface Item {
+  runId: string
+  agentKey: string
+  caller?: Caller
+  entry: Entry
+  line: string
+}
+
+const MAX_LINE = 64 * 1024
+const MAX_INSTRUCTION = 8000
+const MAX_TEXT = 300
+
+const callers = new WeakMap<Link[], Caller>()
+
+export function agentKeyOf(runId: string, path: readonly string[]): string {
+  return hash('sha256', runId + JSON.stringify(path), 'base64url').slice(0, 16)
+}
+
+/** Undefined for what is routine, or belongs to no run. */
+export function decisionItem(record: DecisionRecord, line: string, at: number): Item | undefined {
+  const input = inputOf(record)
+  if (!isAttributed(input) || isRoutine(record)) return undefined
+  const { outcome, reasons, warnings, approval } = record.result
+  const why = reasons[0] ?? warnings[0]
+  const runId = runIdOf(input)
+  const caller = callerOf(runId, input)
+  const entry: Entry = {
+    n: 0,
+    at,
+    outcome,
+    observed: record.enforced ? undefined : true,
+    approved: outcome === 'allow' && approval ? true : undefined,
+    prompted: outcome === 'ask' && !approval && record.enforced ? true : undefined,
+    agent: input.chain.at(-1)?.agent,
+    action: clipText(actionOf(input), MAX_TEXT),
+    gist: gistOf(input),
+    rule: why && clipText(why.rule, MAX_TEXT),
+    message: why && clipText(why.message, MAX_TEXT),
+  }
+  return { runId, agentKey: caller.agentKey, caller, entry, line: line.length > MAX_LINE ? shortened(record) : line }
+}
+
+export function adminItem({ admin }: AdminRecord, line: string, at: number): Item | undefined {
+  const { run_id: runId, action, agent, held, grant, narrowing, scope, attempted } = admin
+  if (typeof runId !== 'string') return undefined
+  const path = Array.isArray(agent) ? agent.map(String) : undefined
+  const subject = held ?? narrowing ?? (grant ? JSON.stringify(grant) : (path?.at(-1) ?? 'the whole run'))
+  const gist = clipText(`${subject}${scope === 'agent' ? ', and later calls that the same rules hold' : ''}`, MAX_TEXT)
+  const entry: Entry = {
+    n: 0,
+    at,
+    outcome: 'admin',
+    agent: path?.at(-1),
+    action: attempted ? `${attempted} failed` : action,
+    gist,
+  }
+  return { runId, agentKey: path ? agentKeyOf(runId, path) : '', entry, line }
+}
+
+function callerOf(runId: string, { run, user, instruction, issuer, chain }: AttributedInput): Caller {
+  let caller = callers.get(chain)
+  if (!caller) {
+    const path = agentPath(chain)
+    const { type, task, grant }: Partial<Link> = chain.at(-1) ?? {}
+    caller = {
+      agentKey: agentKeyOf(runId, path),
+      run: [run, user, instruction ? clipText(instruction, MAX_INSTRUCTION) : null, issuer],
+      agent: {
+        path,
+        type,
+        task: task && clipText(task, MAX_TEXT),
+        grant: grant && { access: grant.access, max_calls: grant.max_calls },
+      },
+    }
+    callers.set(chain, caller)
+  }
+  return caller
+}
+
+function shortened({ decision_id, trace_id, input, result, bundles }: DecisionRecord): string {
+  const kept = { decision_id, trace_id, bundles, shortened: true }
+  const cut = (_: string, value: unknown): unknown => {
+    if (typeof value === 'string') return clipText(value, 2000)
+    return Array.isArray(value) ? value.slice(0, 50) : value
+  }
+  for (const args of [input.arguments, undefined]) {
+    const line = JSON.stringify({ ...kept, input: { ...input, arguments: args }, result }, cut)
+    if (line.length <= MAX_LINE) return `${line}\n`
+  }
+  return `${JSON.stringify(kept)}\n`
+}

@@ -1,0 +1,129 @@
+import { Counter, Histogram, Registry } from 'prom-client'
+import { inputOf } from '../../audit/entry.ts'
+import type { DecisionRecord, LogRecord, OutcomeRecord } from '../../audit/records.ts'
+import type { Sink } from '../../audit/sink.ts'
+import { FIRM_RULES, POLICY_RULES } from '../../model/rules.ts'
+import type { Store } from '../../store/store.ts'
+import { InFlight } from '../history/in-flight.ts'
+
+/** An operator's Rego may build a rule's name from a call, so only this many names get a series. */
+export const MAX_OPERATOR_RULES = 100
+const RULE_NAME = /^[\w.:/-]{1,64}$/
+const STOCK_RULES = ['none', ...POLICY_RULES, ...FIRM_RULES]
+
+const POLICY_BUCKETS = [0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.01, 0.05, 0.25]
+const UPSTREAM_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300]
+
+/** What is counted as it happens. No label takes a value that a caller chooses. */
+export class Meters {
+  readonly registry = new Registry()
+  readonly #upstreams: ReadonlySet<string>
+  readonly #rules = new Set<string>(STOCK_RULES)
+  /** From a decision's id to the upstream that is answering it. */
+  readonly #inFlight = new InFlight<string>()
+
+  readonly #decisions = this.#counter('decisions', 'Decisions, by their first rule.', [
+    'kind',
+    'outcome',
+    'rule',
+    'enforced',
+  ])
+  readonly #calls = this.#counter('upstream_calls', 'Forwarded calls, by how they ended.', ['upstream', 'outcome'])
+  readonly #admitted = this.#counter('subagents_admitted', 'Sub-agents admitted.')
+  readonly #admin = this.#counter('admin_actions', 'Admin actions, and requests refused for their token.', ['action'])
+  readonly #reloads = this.#counter('policy_reloads', "New versions of the operator's policy.", ['result'])
+  readonly #storeFailures = this.#counter('store_failures', 'Store operations that failed.')
+  readonly #logFailures = this.#counter('log_failures', 'Records that the decision log could not take.')
+  readonly #dropped = this.#counter('history_dropped', "Records that the console's history could not take.")
+  readonly #policyTime = this.#histogram('policy', 'Time in Rego for one action.', POLICY_BUCKETS)
+  readonly #upstreamTime = this.#histogram('upstream', 'Time to the end of a forwarded call.', UPSTREAM_BUCKETS, [
+    'upstream',
+  ])
+
+  constructor(upstreams: string[]) {
+    this.#upstreams = new Set(upstreams)
+    // A series that first appears at 1 shows no increase.
+    for (const result of ['ok', 'failed']) this.#reloads.inc({ result }, 0)
+    for (const upstream of upstreams) this.#upstreamTime.zero({ upstream })
+    this.#decisions.inc({ kind: 'tool', outcome: 'allow', rule: 'none', enforced: 'true' }, 0)
+  }
+
+  logged(record: LogRecord): void {
+    if ('decision_id' in record) this.#decided(record)
+    else if ('outcome_of' in record) this.#answered(record)
+    else if ('delegation_of' in record) this.#admitted.inc()
+    else if ('admin' in record) this.#admin.inc({ action: record.admin.action })
+  }
+
+  evaluated(seconds: number): void {
+    this.#policyTime.observe(seconds)
+  }
+
+  reloaded(result: 'ok' | 'failed'): void {
+    this.#reloads.inc({ result })
+  }
+
+  droppedFromHistory(count: number): void {
+    this.#dropped.inc(count)
+  }
+
+  /** The same store, with its failures counted. */
+  store(store: Store): Store {
+    const failed = (error: unknown): never => {
+      this.#storeFailures.inc()
+      throw error
+    }
+    return {
+      read: (space, fields) => store.read(space, fields).catch(failed),
+      readAll: (space) => store.readAll(space).catch(failed),
+      commit: (space, change) => store.commit(space, change).catch(failed),
+      spaces: (prefix) => store.spaces(prefix).catch(failed),
+      close: () => store.close(),
+    }
+  }
+
+  /** The same sink, with its failures counted. */
+  sink(sink: Pick<Sink, 'write'>): Pick<Sink, 'write'> {
+    const write = (line: string): void => {
+      try {
+        sink.write(line)
+      } catch (error) {
+        this.#logFailures.inc()
+        throw error
+      }
+    }
+    return { write }
+  }
+
+  #decided(record: DecisionRecord): void {
+    const { kind, server = '' } = inputOf(record)
+    const { outcome, reasons } = record.result
+    const rule = this.#ruleLabel(reasons[0]?.rule ?? 'none')
+    this.#decisions.inc({ kind, outcome, rule, enforced: String(record.enforced) })
+    const forwarded = (outcome === 'allow' || !record.enforced) && this.#upstreams.has(server)
+    if (forwarded && kind !== 'list' && kind !== 'session') this.#inFlight.add(record.decision_id, server)
+  }
+
+  #answered({ outcome_of, outcome, duration_ms }: OutcomeRecord): void {
+    const upstream = this.#inFlight.take(outcome_of)
+    if (upstream === undefined) return
+    this.#calls.inc({ upstream, outcome })
+    this.#upstreamTime.observe({ upstream }, duration_ms / 1000)
+  }
+
+  #ruleLabel(rule: string): string {
+    if (this.#rules.has(rule)) return rule
+    if (this.#rules.size >= STOCK_RULES.length + MAX_OPERATOR_RULES || !RULE_NAME.test(rule)) return 'other'
+    this.#rules.add(rule)
+    return rule
+  }
+
+  #counter(name: string, help: string, labelNames: string[] = []): Counter {
+    return new Counter({ name: `remit_${name}_total`, help, labelNames, registers: [this.registry] })
+  }
+
+  #histogram(name: string, help: string, buckets: number[], labelNames: string[] = []): Histogram {
+    const registers = [this.registry]
+    return new Histogram({ name: `remit_${name}_duration_seconds`, help, buckets, labelNames, registers })
+  }
+}
