@@ -10,6 +10,7 @@ import { tlsClientSchema } from '../config/tls-schema.ts'
 import { pathFrom } from '../config/values.ts'
 import { urlOf } from '../http/listener.ts'
 import { readCertificates } from '../http/tls.ts'
+import { parseExact } from '../json/exact.ts'
 import { tryParse, valueAt } from '../json/value.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
 import type { AdminOptions } from './options.ts'
@@ -36,7 +37,7 @@ export async function askAdmin<T>(
       )
     },
   )
-  const answer = tryParse(await response.text())
+  const answer = tryParse(await response.text(), parseExact)
   if (response.ok) return answer as T
   if (response.status === 401) throw new RemitError('refused', `The gateway at ${url} has another admin token.`)
   throw new RemitError(

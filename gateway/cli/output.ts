@@ -1,3 +1,5 @@
+import { stringifyExact } from '../json/exact.ts'
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a terminal would obey
 const CONTROLS = /[\0-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g
 
@@ -20,7 +22,7 @@ export function printError(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value, null, 2))
+  print(stringifyExact(value, 2))
 }
 
 export function printTable(rows: string[][]): void {

@@ -1,4 +1,5 @@
 // The admin token is a bearer and never a cookie, so no other site can make the browser send it.
+import { parseExact } from '../json/exact.ts'
 
 const KEY = 'remit-admin-token'
 const TIMEOUT_MS = 30_000
@@ -45,7 +46,10 @@ export async function ask<T>(path: string, method = 'GET', body?: object): Promi
     throw new Error('The gateway cannot be reached.')
   })
   if (response.status === 401 && token !== null && token === session.token) setToken(null, true)
-  const answer = await response.json().catch(() => undefined)
+  const answer = await response
+    .text()
+    .then(parseExact)
+    .catch(() => undefined)
   if (!response.ok) throw new Error(answer?.error?.message ?? `The gateway answered HTTP ${response.status}.`)
   return answer
 }

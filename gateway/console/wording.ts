@@ -1,3 +1,4 @@
+import { stringifyExact } from '../json/exact.ts'
 import type { Standing } from '../observe/shapes.ts'
 
 // Characters that hide or reorder text. Joiners stay, since emoji and several scripts need them.
@@ -9,7 +10,7 @@ export function plain(text: string): string {
 }
 
 export function json(value: unknown, indent = 0): string {
-  return plain(JSON.stringify(value, null, indent) ?? '')
+  return plain(stringifyExact(value, indent) ?? '')
 }
 
 export function span(milliseconds: number): string {

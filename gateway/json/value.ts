@@ -11,9 +11,9 @@ export function valueAt(value: unknown, ...path: string[]): unknown {
   return current
 }
 
-export function tryParse(json: string): unknown {
+export function tryParse(json: string, parse: (json: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(json)
+    return parse(json)
   } catch {
     return undefined
   }

@@ -12,6 +12,8 @@ budgets := [bound |
 
 charges := [{"counter": counter(bound), "max": bound.grant.max_calls} | some bound in budgets]
 
+spent(bound) := object.get(input.spent, counter(bound), 0)
+
 counter(bound) := $"{bound.field}:{bound.link}" if bound.link
 
 counter(bound) := $"narrowing:{bound.narrowing.id}" if bound.narrowing
@@ -23,5 +25,5 @@ deny contains reason("budget-spent", source(bound), [
 	stop,
 ]) if {
 	some bound in budgets
-	object.get(input.spent, counter(bound), 0) >= bound.grant.max_calls
+	spent(bound) >= bound.grant.max_calls
 }

@@ -22,6 +22,19 @@ deny contains reason("revoked", $"chain[{i}]", [$`Agent "{input.chain[i].agent}"
 }
 
 # METADATA
+# description: |
+#   A sub-agent keeps the type and grants that it was admitted on, whichever token it shows. The root's terms are
+#   its issuer's to restate. In a host's session they come from agent files, which the user may edit at any time.
+deny contains reason("agent-conflict", $"chain[{i}]", [
+	$`Agent "{input.chain[i].agent}" was launched with another type or other grants.`,
+	"Renew it with the same ones, or choose another id.",
+]) if {
+	some i, state in input.state
+	state.other_terms
+	keeps_terms(i)
+}
+
+# METADATA
 # description: Once the operator lists agent types, a sub-agent needs an entry.
 deny contains reason("unknown-agent", "agents", [
 	$`The operator has no entry for {type_phrase(link)}, so agent "{link.agent}" may not act.`,
@@ -43,6 +56,16 @@ deny contains reason("subagent-too-old", limit.source, [
 	limit := age_limit(i)
 	is_number(limit.seconds)
 	state.age >= limit.seconds
+}
+
+keeps_terms(i) if {
+	i > 0
+	not input.host_session
+}
+
+keeps_terms(i) if {
+	input.kind == "launch"
+	i == last
 }
 
 age_limit(i) := limit if {

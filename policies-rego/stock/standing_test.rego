@@ -47,3 +47,12 @@ test_a_parent_that_launches_an_ended_id_is_told_to_choose_another if {
 	some item in verdict_of(document, {}).deny
 	endswith(item.message, "choose another.")
 }
+
+test_a_subagent_keeps_the_terms_that_it_was_admitted_on if {
+	chain := [full_root, child({})]
+	changed := object.union(read_call(chain), {"state": [{"age": 0}, {"age": 0, "other_terms": true}]})
+	denied(changed) == {"agent-conflict"}
+	allowed(object.union(changed, {"host_session": true}))
+	denied(object.union(changed, {"host_session": true, "kind": "launch"})) == {"agent-conflict"}
+	allowed(object.union(read_call(chain), {"state": [{"age": 0, "other_terms": true}, {"age": 0}]}))
+}

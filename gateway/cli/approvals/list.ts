@@ -1,3 +1,4 @@
+import { stringifyExact } from '../../json/exact.ts'
 import type { Approval } from '../../runs/approvals.ts'
 import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
@@ -25,7 +26,7 @@ export async function list(options: AdminOptions & { all?: boolean }): Promise<v
         `${approval.agent.join(' > ')}${approval.type ? ` (${approval.type})` : ''}, in run ${approval.run} of ${approval.user}`,
       ],
       ['  its task', approval.task ?? '-'],
-      ['  wants', `${approval.action} ${JSON.stringify(approval.arguments) ?? ''}`],
+      ['  wants', `${approval.action} ${stringifyExact(approval.arguments) ?? ''}`],
       ...approval.reasons.map(({ rule, message }) => ['  held by', `${rule}: ${message}`]),
       [],
     ])

@@ -1,5 +1,6 @@
 import { actionOf, gistOf, inputOf, isAttributed, isRoutine } from '../../audit/entry.ts'
 import type { AdminRecord, DecisionRecord, Envelope } from '../../audit/records.ts'
+import { parseExact } from '../../json/exact.ts'
 import { isObject, tryParse } from '../../json/value.ts'
 import type { Link } from '../../model/chain.ts'
 import type { Outcome, Reason } from '../../model/decision.ts'
@@ -28,7 +29,7 @@ export function readEvent(line: string): LogEvent | 'unreadable' | undefined {
   const record = tryParse(line)
   if (!isObject(record) || typeof record.timestamp !== 'string' || !('seq' in record)) return 'unreadable'
   try {
-    if ('decision_id' in record) return fromDecision(record as unknown as DecisionRecord & Envelope)
+    if ('decision_id' in record) return fromDecision(record as unknown as DecisionRecord & Envelope, line)
     return 'admin' in record ? fromAdmin(record as unknown as AdminRecord & Envelope) : undefined
   } catch {
     // Checking each record against a schema would double the time that a large log takes.
@@ -36,7 +37,7 @@ export function readEvent(line: string): LogEvent | 'unreadable' | undefined {
   }
 }
 
-function fromDecision(record: DecisionRecord & Envelope): LogEvent {
+function fromDecision(record: DecisionRecord & Envelope, line: string): LogEvent {
   const input = inputOf(record)
   const { grant } = (record.input.launch_grants ?? {}) as Pick<Link, 'grant'>
   const reasonOf = ({ rule, message }: Reason): Reason => ({ rule: `${rule}`, message: `${message}` })
@@ -51,7 +52,7 @@ function fromDecision(record: DecisionRecord & Envelope): LogEvent {
     chain: input.chain?.map(({ agent, type, task, grant }) => ({ agent, type, task, grant })) ?? [],
     launch: input.launch && { ...input.launch, grant },
     action: `${actionOf(input)}`,
-    gist: () => gistOf(input),
+    gist: () => gistOf(hasNumber(input.arguments) ? parseExact(line).input : input),
     reasons: record.result.reasons.map(reasonOf),
     warnings: record.result.warnings.map(reasonOf),
     trace: record.trace_id,
@@ -72,4 +73,9 @@ function fromAdmin({ timestamp, admin }: AdminRecord & Envelope): LogEvent {
     reasons: [],
     warnings: [],
   }
+}
+
+/** Only a line whose gist shows a number is read a second time, for its digits. */
+function hasNumber(args: object | undefined): boolean {
+  return Object.values(args ?? {}).some((it) => typeof it === 'number')
 }

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
-import { Hono } from 'hono'
+import { type Context, Hono } from 'hono'
 import type { App } from '../../http/listener.ts'
 
 // The same folder whether this file runs from gateway/ or from dist/.
-const BUILT = new URL('../../../dist/console/', import.meta.url)
+const BUILT = new URL('../../../dist/', import.meta.url)
 const FILE = /^(?:vendor\/)?[a-z-]+\.(html|js|css|svg)$/
 const IMPORT_MAP = /<script type="importmap">(.*?)<\/script>/s
 
@@ -29,15 +29,18 @@ export function consoleFiles(): App {
   return app
     .get('/', (c) => c.redirect('console/'))
     .get('/console', (c) => c.redirect('console/'))
-    .get('/console/*', async (c) => {
-      const name = c.req.path.slice('/console/'.length) || 'index.html'
-      const type = TYPES[FILE.exec(name)?.[1] ?? '']
-      const text = type && (await readFile(new URL(name, BUILT), 'utf8').catch(() => undefined))
-      if (!type || !text) {
-        return name === 'index.html' ? c.text('The console is not built. Run `npm run build`.', 503) : c.notFound()
-      }
-      return c.body(text, 200, { ...HEADERS, 'content-type': type, 'content-security-policy': policyFor(text) })
-    })
+    .get('/console/*', (c) => send(c, 'console', c.req.path.slice('/console/'.length) || 'index.html'))
+    .get('/json/:name{(?:exact|text)\\.js}', (c) => send(c, 'json', c.req.param('name')))
+}
+
+/** Besides its own folder, the console loads the gateway's reader of exact numbers. */
+async function send(c: Context, folder: string, name: string): Promise<Response> {
+  const type = TYPES[FILE.exec(name)?.[1] ?? '']
+  const text = type && (await readFile(new URL(`${folder}/${name}`, BUILT), 'utf8').catch(() => undefined))
+  if (!type || !text) {
+    return name === 'index.html' ? c.text('The console is not built. Run `npm run build`.', 503) : c.notFound()
+  }
+  return c.body(text, 200, { ...HEADERS, 'content-type': type, 'content-security-policy': policyFor(text) })
 }
 
 /** Nothing loads from elsewhere, no text can become markup or script, and no other page can frame it. */

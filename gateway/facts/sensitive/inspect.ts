@@ -1,3 +1,4 @@
+import { ExactNumber } from '../../json/exact.ts'
 import { isObject, type JsonObject } from '../../json/value.ts'
 import { FINDING_CLASSES, type Finding, type FindingClass } from '../../model/finding.ts'
 import { isCard, namesCard } from './card.ts'
@@ -47,11 +48,21 @@ class Walk {
   /** `label` is the nearest key above the value. */
   visit(value: unknown, label: string): unknown {
     if (typeof value === 'string' || typeof value === 'number') return this.#scalar(value, label)
+    if (value instanceof ExactNumber) return this.#exactNumber(value, label)
     if (Array.isArray(value)) return this.#array(value, label)
     return isObject(value) ? this.#object(value) : value
   }
 
-  #scalar(value: string | number, label: string): unknown {
+  /** A card number is the same number when it is written with `.0` or an exponent. */
+  #exactNumber(value: ExactNumber, label: string): unknown {
+    const masked = this.#scalar(value, label)
+    const whole = Number(value.text)
+    if (masked !== value || !Number.isSafeInteger(whole)) return masked
+    const maskedWhole = this.#scalar(whole, label)
+    return maskedWhole === whole ? value : maskedWhole
+  }
+
+  #scalar(value: string | number | ExactNumber, label: string): unknown {
     const text = String(value)
     if (this.#credential && looksReal(text, this.#credential.kind)) this.#found('secret')
     const labelled = this.#options.tokensOnly ? undefined : classByLabel(text, label)
