@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { HOST_SERVER } from '../facts/host-tools.ts'
+import { HOST_SERVER } from '../model/action.ts'
 import { durationSchema } from '../model/duration.ts'
 import { accessSchema } from '../model/grant.ts'
 import type { UpstreamSettings } from '../upstream/upstream.ts'

@@ -10,6 +10,9 @@ export interface Arguments {
 
 export const NO_ARGUMENTS: Arguments = { value: {}, json: '{}' }
 
+/** The server name under which grants and the log know a host's built-in tools. */
+export const HOST_SERVER = 'host'
+
 /** How a request arrived. It goes into the log and plays no part in the decision. */
 export interface Origin {
   /** The MCP method, or the HTTP method and route. */

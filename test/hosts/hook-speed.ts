@@ -5,8 +5,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { ROOT } from '../../build/tools.ts'
-import { mintHostToken, OWN_ISSUER, ownIssuer } from '../../gateway/cli/hosts/state.ts'
 import { parseConfig } from '../../gateway/config/load.ts'
+import { mintHostToken, OWN_ISSUER, ownIssuer } from '../../gateway/hosts/setup/state.ts'
 import { createGateway } from '../../gateway/server.ts'
 
 const ROUNDS = Number(process.argv[2] ?? 200)

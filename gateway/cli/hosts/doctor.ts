@@ -3,6 +3,11 @@ import { dirname, join, resolve } from 'node:path'
 import { readKeyFile } from '../../config/key-file.ts'
 import { DEFAULT_CONFIG_FILE, loadConfig } from '../../config/load.ts'
 import type { Core } from '../../core.ts'
+import { shellQuote } from '../../hosts/setup/arguments.ts'
+import { readConnection } from '../../hosts/setup/connection.ts'
+import type { Installer } from '../../hosts/setup/installer.ts'
+import { loadInstallers } from '../../hosts/setup/installers.ts'
+import { connectionFileOf, type Installation, mintHostToken, readInstallation } from '../../hosts/setup/state.ts'
 import { valueAt } from '../../json/value.ts'
 import { messageOf } from '../../model/errors.ts'
 import { ACCESS_LEVELS } from '../../model/grant.ts'
@@ -11,11 +16,6 @@ import { withOfflineCore } from '../offline.ts'
 import type { JsonOptions } from '../options.ts'
 import { printJson, printTable } from '../output.ts'
 import { relativeTime } from '../wording.ts'
-import { shellQuote } from './arguments.ts'
-import { readConnection } from './connection.ts'
-import type { Host } from './host.ts'
-import { HOSTS } from './hosts.ts'
-import { connectionFileOf, type Installation, mintHostToken, readInstallation } from './state.ts'
 
 interface Finding {
   check: string
@@ -26,7 +26,7 @@ interface Finding {
 const TIMEOUT_MS = 30_000
 
 export async function doctor({ config, json }: JsonOptions & { config?: string }): Promise<void> {
-  const installed = Object.values(HOSTS).flatMap((host) => {
+  const installed = (await loadInstallers()).flatMap((host) => {
     const installation = readInstallation(host)
     return installation ? [{ host, installation }] : []
   })
@@ -103,7 +103,7 @@ function checkUpstreams({ upstreams, masker }: Core): Promise<Finding>[] {
   })
 }
 
-async function checkHost(host: Host, { config, upstreams }: Installation): Promise<Finding[]> {
+async function checkHost(host: Installer, { config, upstreams }: Installation): Promise<Finding[]> {
   const connectionFile = connectionFileOf(host)
   const hooks = await attempt(`${host.name} hooks`, async () => {
     const problems = await host.inspect({ connection: readConnection(connectionFile), connectionFile, upstreams })

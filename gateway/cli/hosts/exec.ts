@@ -2,24 +2,23 @@ import { spawn } from 'node:child_process'
 import { mkdtempSync, rmSync, statSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { EXEC_VARIABLE } from '../../hosts/setup/connection.ts'
+import { execConfig } from '../../hosts/setup/exec-config.ts'
+import { recognise } from '../../hosts/setup/installers.ts'
+import { writeJsonFile } from '../../hosts/setup/json-file.ts'
+import { describeOutside } from '../../hosts/setup/servers.ts'
+import { mintHostToken } from '../../hosts/setup/state.ts'
 import { codeOf, messageOf, RemitError } from '../../model/errors.ts'
 import type { Logger } from '../../model/runtime.ts'
 import { createGateway } from '../../server.ts'
 import { grantOf } from '../grant.ts'
 import type { GrantOptions, JsonOptions } from '../options.ts'
 import { printError } from '../output.ts'
-import { EXEC_VARIABLE } from './connection.ts'
-import { execConfig } from './exec-config.ts'
-import type { HostName } from './host.ts'
-import { recognise } from './hosts.ts'
-import { writeJsonFile } from './json-file.ts'
 import { formatReport, readReport } from './report.ts'
-import { describeOutside } from './servers.ts'
-import { mintHostToken } from './state.ts'
 
 interface ExecOptions extends GrantOptions, JsonOptions {
   config?: string
-  host?: HostName
+  host?: string
   log?: string
 }
 
@@ -29,7 +28,7 @@ const MAX_TROUBLES = 20
 
 /** Standard output is the host's alone. */
 export async function exec(words: string[], options: ExecOptions): Promise<void> {
-  const { host, command } = recognise(words, options.host)
+  const { host, command } = await recognise(words, options.host)
   const grant = grantOf(options)
   const servers = await host.findServers(command)
   const { config, signer, logFile, unmatched } = execConfig(host, servers.upstreams, options)

@@ -1,17 +1,18 @@
-// `remit hook`. It loads no other module of Remit's, since each would cost every tool call a millisecond or more.
-type Shared = typeof import('./connection.ts')
-type Connection = import('./connection.ts').Connection
+// `remit hook`. It loads only the host's own hook.cts, since each module would cost every tool call a millisecond or more.
+type Shared = typeof import('../../hosts/setup/connection.ts')
+type HookClient = import('../../hosts/setup/connection.ts').HookClient
+type Connection = import('../../hosts/setup/connection.ts').Connection
 
 const fs = process.getBuiltinModule('node:fs')
 
 const EXEC_VARIABLE: Shared['EXEC_VARIABLE'] = 'REMIT_EXEC'
-const BLOCKING_EVENTS: Shared['BLOCKING_EVENTS'] = ['PreToolUse', 'PreSkillShellCommand', 'UserPromptSubmit']
 /** Well under the time that the host gives a hook, after which older hosts would let the call run. */
 const HOOK_TIMEOUT_SECONDS = 20
-const USAGE = 'Usage: remit hook claude-code|codex [--connection FILE]. With no file, set REMIT_URL and REMIT_TOKEN.'
-const MAX_LAUNCH_FILE_BYTES = 64 * 1024
+const USAGE = 'Usage: remit hook HOST [--connection FILE]. With no file, set REMIT_URL and REMIT_TOKEN.'
 
 type HostEvent = Record<string, unknown>
+
+const client = loadClient(process.argv[3])
 
 /** Passes the event on standard input to the gateway, and prints its answer. Any failure blocks the call. */
 function hook([host, flag, file, ...rest]: string[]): void {
@@ -19,11 +20,10 @@ function hook([host, flag, file, ...rest]: string[]): void {
   const fail = (why: unknown): never => {
     fs.writeSync(2, `Refused by Remit: ${why instanceof Error ? why.message : why}\n`)
     const name = event?.hook_event_name
-    return process.exit(typeof name !== 'string' || BLOCKING_EVENTS.some((it) => it === name) ? 2 : 1)
+    return process.exit(typeof name !== 'string' || client?.blockingEvents.includes(name) ? 2 : 1)
   }
   process.on('uncaughtException', fail)
-  const known = host === 'claude-code' || host === 'codex'
-  if (!known || rest.length > 0 || (flag !== undefined && (flag !== '--connection' || !file))) fail(USAGE)
+  if (!client || rest.length > 0 || (flag !== undefined && (flag !== '--connection' || !file))) fail(USAGE)
   try {
     const text = readInput()
     event = parseEvent(text)
@@ -32,12 +32,17 @@ function hook([host, flag, file, ...rest]: string[]): void {
     const exec = process.env[EXEC_VARIABLE]
     if (connection.lasting && exec && fs.existsSync(exec)) return void fs.writeSync(1, '{}\n')
     const { admin_config, mcp_source } = connection
-    const context = { admin_config, mcp_source, ...(host === 'claude-code' && claudeContext(event)) }
+    const context = { admin_config, mcp_source, ...client?.context?.(event) }
     // Added to the text, so that large numbers in the arguments stay exact.
     post(connection, `/hooks/${host}`, `${text.slice(0, -1)},"remit":${JSON.stringify(context)}}`, fail)
   } catch (error) {
     fail(error)
   }
+}
+
+function loadClient(host = ''): HookClient | undefined {
+  const file = `${__dirname}/../../hosts/${host}/hook.cjs`
+  return /^[\w-]+$/.test(host) && fs.existsSync(file) ? require(file) : undefined
 }
 
 function readConnection(file: string | undefined): Connection {
@@ -74,22 +79,6 @@ function parseEvent(text: string): HostEvent {
   throw new Error('Standard input is not a hook event in JSON.')
 }
 
-function claudeContext({ transcript_path: transcript, agent_id: agent }: HostEvent): object {
-  const { CLAUDE_PROJECT_DIR, CLAUDE_CONFIG_DIR, HOME } = process.env
-  const context = { project_dir: CLAUDE_PROJECT_DIR, config_dir: CLAUDE_CONFIG_DIR || (HOME && `${HOME}/.claude`) }
-  if (typeof transcript !== 'string' || typeof agent !== 'string' || agent.includes('/')) return context
-  try {
-    const file = `${transcript.replace(/\.jsonl$/, '')}/subagents/agent-${agent}.meta.json`
-    const stats = fs.statSync(file)
-    if (!stats.isFile() || stats.size > MAX_LAUNCH_FILE_BYTES) return context
-    const { toolUseId: id, description, spawnDepth } = JSON.parse(fs.readFileSync(file, 'utf8'))
-    return { ...context, launch: { id, description, indirect: !id && spawnDepth !== undefined } }
-  } catch {
-    // The gateway then holds the agent to the limits of everyone who may have launched it.
-    return context
-  }
-}
-
 function post({ url, token }: Connection, path: string, body: string, fail: (why: string) => never): void {
   const unreachable = (why: string): never =>
     fail(`The gateway at ${url} ${why}, so nothing may run. Tell the user to start it, or to run \`remit doctor\`.`)
@@ -116,18 +105,18 @@ function post({ url, token }: Connection, path: string, body: string, fail: (why
     .write(`${head}Content-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`)
 }
 
-const ANSWER_KEYS = ['decision', 'reason', 'systemMessage', 'hookSpecificOutput']
-
 function finish(status: number, text: string, fail: (why: string) => never): never {
-  let answer: { hookSpecificOutput?: { permissionDecisionReason?: string } } | undefined
+  let answer: object | undefined
+  let why: string | undefined
   try {
-    if (text.startsWith('{')) answer = JSON.parse(text)
+    const findRefusal = (_: string, value: unknown): unknown => {
+      if (typeof value === 'string') why ??= /^Refused by Remit: (.*)/s.exec(value)?.[1]
+      return value
+    }
+    if (text.startsWith('{')) answer = JSON.parse(text, findRefusal)
   } catch {}
-  // A host lets the call run on output that it does not understand.
-  if (status !== 200 || !answer || !Object.keys(answer).every((key) => ANSWER_KEYS.includes(key))) {
-    const why = answer?.hookSpecificOutput?.permissionDecisionReason?.replace('Refused by Remit: ', '')
+  if (status !== 200 || !answer || !Object.keys(answer).every((key) => client?.answerKeys.includes(key)))
     fail(why ?? `The gateway gave no hook's answer (HTTP ${status}). Tell the user to run \`remit doctor\`.`)
-  }
   fs.writeFileSync(1, `${text}\n`)
   return process.exit(0)
 }

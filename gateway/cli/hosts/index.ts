@@ -1,7 +1,8 @@
 import { Argument, type Command, Option } from 'commander'
+import { HOSTS } from '../../hosts/registry.ts'
 import { grantOptions, jsonOption } from '../options.ts'
 
-const HOSTS = ['claude-code', 'codex']
+const NAMES = HOSTS.map(({ name }) => name)
 
 export function registerHosts(program: Command): void {
   // Unlike elsewhere it has no default, as these commands need no configuration.
@@ -12,7 +13,7 @@ export function registerHosts(program: Command): void {
     .description('run Claude Code or Codex behind a gateway of its own, with no set-up')
     .usage('[options] -- claude|codex [arguments...]')
     .argument('<command...>', 'the host and its arguments')
-    .addOption(new Option('--host <host>', 'which host it is, if the command does not show it').choices(HOSTS))
+    .addOption(new Option('--host <host>', 'which host it is, if the command does not show it').choices(NAMES))
     .option('--log <file>', 'where to write the decision log')
     .option('--json', 'print the closing report as JSON, on standard error')
     .addOption(config())
@@ -21,7 +22,7 @@ export function registerHosts(program: Command): void {
 
   grantOptions(program.command('setup'))
     .description("put a host's hooks and MCP servers behind `remit serve` until undone")
-    .addArgument(new Argument('<host>').choices(HOSTS))
+    .addArgument(new Argument('<host>').choices(NAMES))
     .option('--undo', "put the host's settings back")
     .option('--key <file>', "your configuration's signing key (default: orchestrator.jwk beside it)")
     .option('--issuer <issuer>', "that key's issuer, if the configuration lists several")
@@ -41,7 +42,7 @@ export function registerHosts(program: Command): void {
   program
     .command('hook')
     .description("pass a host's hook event from standard input to the gateway")
-    .addArgument(new Argument('<host>').choices(HOSTS))
+    .addArgument(new Argument('<host>').choices(NAMES))
     .option('--connection <file>', 'JSON with url and token (default: REMIT_URL and REMIT_TOKEN)')
 
   program
@@ -49,5 +50,7 @@ export function registerHosts(program: Command): void {
     .description('serve one upstream of a gateway on standard input and output')
     .argument('<upstream>')
     .requiredOption('--connection <file>')
-    .action(async (upstream, options) => (await import('./relay.ts')).relay(upstream, options.connection))
+    .action(async (upstream, options) =>
+      (await import('../../hosts/codex/relay.ts')).relay(upstream, options.connection),
+    )
 }

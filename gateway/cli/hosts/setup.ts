@@ -1,34 +1,11 @@
-import { existsSync, rmSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
-import { z } from 'zod'
-import { DEFAULT_CONFIG_FILE, loadSections } from '../../config/load.ts'
-import { statePath } from '../../config/state-dir.ts'
-import { address } from '../../config/values.ts'
-import { urlOf } from '../../http/listener.ts'
-import { RemitError } from '../../model/errors.ts'
-import { DEFAULT_AUDIENCE } from '../../token/claims.ts'
+import { shellQuote } from '../../hosts/setup/arguments.ts'
+import { install, undo } from '../../hosts/setup/install.ts'
+import { recognise } from '../../hosts/setup/installers.ts'
+import { describeOutside } from '../../hosts/setup/servers.ts'
 import { grantOf } from '../grant.ts'
 import type { GrantOptions, JsonOptions } from '../options.ts'
 import { print, printJson } from '../output.ts'
 import { signingKeyOf } from '../token/common.ts'
-import { shellQuote } from './arguments.ts'
-import { hasHooks, withoutHooks } from './hook-settings.ts'
-import type { Host, HostName } from './host.ts'
-import { HOSTS } from './hosts.ts'
-import { readJsonFile, writeJsonFile } from './json-file.ts'
-import { followServers, writeConfig } from './own-config.ts'
-import { describeOutside } from './servers.ts'
-import {
-  connectionFileOf,
-  installationFile,
-  mintHostToken,
-  OWN_ISSUER,
-  ownIssuer,
-  readInstallation,
-  type Signer,
-  setupFolder,
-  upstreamsIn,
-} from './state.ts'
 
 interface SetupOptions extends GrantOptions, JsonOptions {
   config?: string
@@ -38,50 +15,18 @@ interface SetupOptions extends GrantOptions, JsonOptions {
   ttl: string
 }
 
-export async function setup(name: HostName, options: SetupOptions): Promise<void> {
-  const host = HOSTS[name]
+export async function setup(name: string, options: SetupOptions): Promise<void> {
+  const { host } = await recognise([], name)
   if (options.undo) {
     const undone = await undo(host)
     if (options.json) printJson({ undone })
     else print(undone ? `${name} no longer goes through Remit.` : `${name} is not set up here, so nothing was changed.`)
     return
   }
-  const earlier = readInstallation(host)
-  if (host.scope === 'project' && earlier && earlier.folder !== process.cwd()) {
-    const advice = `Run it again there, or use \`remit exec\` here, or first run \`remit setup ${name} --undo\`.`
-    throw new RemitError('invalid-usage', `This repository is already set up, in ${earlier.folder}. ${advice}`)
-  }
-  const grant = grantOf(options)
-  const own = join(setupFolder(host), DEFAULT_CONFIG_FILE)
-  const config = resolve(options.config ?? [DEFAULT_CONFIG_FILE].find(existsSync) ?? earlier?.config ?? own)
-  if (config === own && !existsSync(own)) writeConfig(own)
-  // Whatever can fail on bad input comes before anything is undone or changed.
-  const token = await mintHostToken(signerOf(config, own, options), grant, options.ttl)
-  let servers = await host.findServers()
-  if (await undo(host)) servers = await host.findServers()
-  if (config === own) followServers(own, servers.upstreams)
-
-  const { listen } = loadSections(config, () => ({ listen: address.default({ host: '127.0.0.1', port: 8787 }) }))
-  const upstreams = Object.keys(upstreamsIn(config))
-  const connection = {
-    url: urlOf(listen),
-    token,
-    admin_config: config,
-    mcp_source: host.mcpSources?.setup,
-    lasting: true,
-  }
-  const connectionFile = connectionFileOf(host)
-  statePath(dirname(connectionFile), '')
-  writeJsonFile(connectionFile, connection)
-  const changed = await host.install({ connection, connectionFile, upstreams }, (changes) =>
-    writeJsonFile(installationFile(host), { folder: process.cwd(), config, upstreams, changes }),
-  )
-
-  const unlisted = Object.keys(servers.upstreams).map((it) => [it, `${config} has no upstream of that name`])
-  const outside = Object.fromEntries(
-    [...unlisted, ...Object.entries(servers.outside)].filter(([it = '']) => !upstreams.includes(it)),
-  )
-  if (options.json) return printJson({ config, url: connection.url, upstreams, outside, changed })
+  const keyFor = (config: string) => signingKeyOf({ ...options, config })
+  const installed = await install(host, { ...options, grant: grantOf(options), keyFor })
+  if (options.json) return printJson(installed)
+  const { config, upstreams, outside, changed } = installed
   const where = host.scope === 'user' ? 'In every project' : 'Started in this folder'
   print(`${where}, ${name} now goes through Remit: ${['built-in tools', ...upstreams].join(', ')}.`)
   for (const line of [...describeOutside(outside), ...changed.map((it) => `Changed ${it}`)]) print(line)
@@ -90,38 +35,4 @@ No tool will run until the gateway does:
   remit serve -c ${shellQuote(config)}
 
 Check with \`remit doctor\`. Undo with \`remit setup ${name} --undo\`.`)
-}
-
-/** The configuration and the decision log stay. */
-async function undo(host: Host): Promise<boolean> {
-  const installation = readInstallation(host)
-  if (!installation) return removeStrayHooks(host)
-  await host.uninstall(installation.changes)
-  for (const file of [installationFile(host), connectionFileOf(host)]) rmSync(file, { force: true })
-  return true
-}
-
-/** With no record of them, as after the project was moved, they would otherwise block every tool for good. */
-function removeStrayHooks(host: Host): boolean {
-  const settings = readJsonFile(host.hooksFile())
-  if (hasHooks(settings)) writeJsonFile(host.hooksFile(), withoutHooks(settings))
-  return hasHooks(settings)
-}
-
-function signerOf(config: string, own: string, options: SetupOptions): Signer {
-  const { issuers, audience } = loadSections(config, () => ({
-    issuers: z.array(z.object({ issuer: z.string() })).optional(),
-    audience: z.string().default(DEFAULT_AUDIENCE),
-  }))
-  if (config === own) return { issuer: OWN_ISSUER, audience, key: ownIssuer(dirname(config)).key }
-  if (!issuers) {
-    // To pass over the file would drop its limits in silence.
-    const advice = `Add -c ${shellQuote(own)} to have a whole one made there, and move your settings into it.`
-    throw new RemitError('invalid-config', `${config} has no issuers, so only \`remit exec\` can use it. ${advice}`)
-  }
-  const names = issuers.map((it) => it.issuer)
-  const issuer = options.issuer ?? (names.length === 1 ? names[0] : undefined)
-  if (!issuer)
-    throw new RemitError('invalid-usage', `Choose the key's issuer with --issuer. ${config} lists: ${names.join(', ')}`)
-  return { issuer, audience, key: signingKeyOf({ ...options, config }) }
 }

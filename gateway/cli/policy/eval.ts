@@ -1,7 +1,7 @@
 import { loadConfig } from '../../config/load.ts'
 import type { Config } from '../../config/schema.ts'
 import type { Core } from '../../core.ts'
-import { describeHostTool } from '../../facts/host-tools.ts'
+import { describeHostTool } from '../../hosts/tools.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import { describeTool } from '../../upstream/tool-access.ts'
 import { withOfflineCore } from '../offline.ts'

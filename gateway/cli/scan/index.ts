@@ -16,5 +16,5 @@ export function registerScan(program: Command): void {
     .option('-c, --config <file>', 'likewise the upstreams of a remit.yaml, whose hosts settings then apply too')
     .option('--tool-list <server=file>', "a server's saved tools/list result; repeat it for each server", more)
     .addOption(jsonOption())
-    .action(async (paths, options) => (await import('./scan.ts')).scan(paths, options))
+    .action(async (paths, options) => (await import('./print.ts')).printScan(paths, options))
 }

@@ -1,7 +1,5 @@
 import { isAbsolute, relative } from 'node:path'
 import { ACCESS_LEVELS } from '../../model/grant.ts'
-import { oneLine, print, printTable } from '../output.ts'
-import { clip } from '../wording.ts'
 import {
   type AgentReport,
   plural,
@@ -9,12 +7,23 @@ import {
   type SessionReport,
   type SubagentReport,
   type ToolsByAccess,
-} from './report.ts'
+} from '../../scan/report.ts'
+import { type ScanOptions, scan } from '../../scan/scan.ts'
+import type { JsonOptions } from '../options.ts'
+import { oneLine, print, printJson, printTable } from '../output.ts'
+import { clip } from '../wording.ts'
 
 const TEXT_WIDTH = 72
 const NAMES_SHOWN = 6
 
-export function printReport({ agents, sessions, findings, notes }: Report): void {
+export async function printScan(paths: string[], options: ScanOptions & JsonOptions): Promise<void> {
+  const report = await scan(paths, options)
+  if (options.json) printJson(report)
+  else printReport(report)
+  if (report.findings.length > 0) process.exitCode = 1
+}
+
+function printReport({ agents, sessions, findings, notes }: Report): void {
   if (agents.length > 0) printAgents(agents)
   const delegating = sessions.filter((session) => session.subagents.length > 0)
   for (const session of sessions.length === 1 ? sessions : delegating) printSession(session)

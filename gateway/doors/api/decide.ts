@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { findArgumentFault } from '../../facts/argument-shape.ts'
-import { describeHostTool } from '../../facts/host-tools.ts'
+import { describeHostTool } from '../../hosts/tools.ts'
 import { readRequest } from '../../http/json-request.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'

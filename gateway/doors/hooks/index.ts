@@ -1,5 +1,5 @@
-import { claudeCode } from '../../hosts/claude-code/dialect.ts'
-import { codex } from '../../hosts/codex/dialect.ts'
+import { wire as claudeCode } from '../../hosts/claude-code/wire.ts'
+import { wire as codex } from '../../hosts/codex/wire.ts'
 import type { App } from '../../http/listener.ts'
 import type { Action } from '../../model/action.ts'
 import type { Principal } from '../../model/chain.ts'

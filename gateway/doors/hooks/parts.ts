@@ -1,7 +1,7 @@
 import type { Masker } from '../../audit/masker.ts'
 import type { Authenticator } from '../../caller/authenticator.ts'
 import type { Authorizer } from '../../decide/authorizer.ts'
-import type { HostSettings } from '../../facts/host-tools.ts'
+import type { HostSettings } from '../../hosts/tools.ts'
 import type { BodyLimits } from '../../http/body.ts'
 import type { OriginSettings } from '../../http/caller.ts'
 import type { OperatorLimits } from '../../model/limits.ts'

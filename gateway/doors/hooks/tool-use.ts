@@ -1,11 +1,11 @@
 import { findArgumentFault } from '../../facts/argument-shape.ts'
-import { ALWAYS_PASS, describeHostTool, HOST_SERVER, REMOTE_AGENT } from '../../facts/host-tools.ts'
 import { answerOf, question } from '../../hosts/answers.ts'
 import type { Role } from '../../hosts/dialect.ts'
 import type { HookAnswer, HookEvent } from '../../hosts/event.ts'
+import { describeHostTool } from '../../hosts/tools.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { digestOf } from '../../json/digest.ts'
-import type { Arguments, ToolAction } from '../../model/action.ts'
+import { type Arguments, HOST_SERVER, type ToolAction } from '../../model/action.ts'
 import type { Principal } from '../../model/chain.ts'
 import { type Decision, goesAhead, type Reason, reason } from '../../model/decision.ts'
 import { MODERN_REVISION } from '../../upstream/upstream.ts'
@@ -44,7 +44,7 @@ export async function beforeTool(session: Session, args: Arguments, fileTicket: 
   }
 
   const name = dialect.toolName(event.tool_name)
-  if (ALWAYS_PASS.has(name)) {
+  if (describeHostTool(HOST_SERVER, name, {}, parts.settings.hosts).passes) {
     const passing = { kind: 'session' as const, method: `${event.hook_event_name} ${name}` }
     return answer((await parts.authorizer.decide(use.principal, passing)).decision)
   }
@@ -67,7 +67,7 @@ export async function beforeTool(session: Session, args: Arguments, fileTicket: 
 async function decideHostLaunch(use: Use, role: Role & { kind: 'launch' }): Promise<Decision> {
   const { session, lineage, args } = use
   const remote = session.dialect.launchesRemotely?.(role.type, session.event, session.projectDir)
-  const leave = remote ? await decideTool(use, HOST_SERVER, REMOTE_AGENT) : undefined
+  const leave = remote ? await decideTool(use, HOST_SERVER, 'RemoteTrigger') : undefined
   if (leave && !goesAhead(leave)) return leave
   const decision = await decideLaunch(session, lineage, callIdOf(session), role, args)
   return leave?.outcome === 'ask' && decision.outcome === 'allow' ? leave : decision

@@ -1,7 +1,7 @@
 // `remit scan` on what the real Claude Code writes, since neither of its formats is promised to stay as it is.
 import { expect, test } from 'vitest'
-import { contextTokens } from '../../../gateway/cli/context-tokens.ts'
-import { INHERITED_TOKENS, NAMED_TOKENS } from '../../../gateway/cli/scan/built-in-tools.ts'
+import { INHERITED_TOKENS, NAMED_TOKENS } from '../../../gateway/scan/built-in-tools.ts'
+import { contextTokens } from '../../../gateway/scan/context-tokens.ts'
 import { filesystemServer } from '../../support/mcp.ts'
 import { CLAUDE_CODE, OLD_CLAUDE_CODE } from '../hosts/pinned-hosts.ts'
 import { createSandbox } from '../hosts/sandbox.ts'

@@ -1,4 +1,4 @@
-import { HOST_SERVER } from '../../../facts/host-tools.ts'
+import { HOST_SERVER } from '../../../model/action.ts'
 import type { ArgumentGrant, Grant } from '../../../model/grant.ts'
 import type { AgentFile, ToolRule } from './agent-file.ts'
 import { commandGlobs, onlyReads } from './shell-rules.ts'

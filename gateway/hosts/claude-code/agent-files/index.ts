@@ -41,8 +41,8 @@ export function chooseAgents(folders: ParsedAgent[][]): AgentFiles {
     .flatMap(({ agent, problems }) => problems.map((message) => ({ file: agent.file, message })))
   for (const skipped of [false, true]) {
     for (const folder of folders) {
-      const rivals = folder.filter((it) => it.skipped === skipped && !agents.has(it.agent.name))
-      for (const { agent } of rivals) {
+      const namesakes = folder.filter((it) => it.skipped === skipped && !agents.has(it.agent.name))
+      for (const { agent } of namesakes) {
         const first = agents.get(agent.name)
         if (!first) agents.set(agent.name, agent)
         else if (!isDeepStrictEqual({ ...first, file: agent.file }, agent)) {

@@ -1,8 +1,9 @@
-import { describeHostTool } from '../../../facts/host-tools.ts'
+import { classifyCommand } from '../../../facts/shell/index.ts'
+import { HOST_SERVER } from '../../../model/action.ts'
+import { TOOLS } from '../tools.ts'
 import type { ToolRule } from './agent-file.ts'
 import { isBuiltIn } from './tool-rules.ts'
 
-const STOCK = { tools: {}, commands: {}, scratch_dirs: [] }
 const ANY_ARGUMENTS = /[: ]\*$/
 
 /** The commands that `Bash(git diff:*)` entries allow, as globs. Undefined when `tools` does not limit Bash so. */
@@ -18,7 +19,8 @@ export function commandGlobs(tools: ToolRule[]): string[] | undefined {
 /** Whether all that `tools` names is reading, so that `git diff; rm x` can be refused although it fits a glob. */
 export function onlyReads(tools: ToolRule[]): boolean {
   return tools.every((rule) => {
-    const args = rule.specifier ? { command: rule.specifier.replace(/:?\*$/, '') } : {}
-    return isBuiltIn(rule, 'Agent') || describeHostTool(rule.server, rule.name, args, STOCK).tool.access === 'read'
+    const tool = rule.server === HOST_SERVER ? TOOLS[rule.name] : undefined
+    const command = tool?.command && rule.specifier?.replace(/:?\*$/, '')
+    return isBuiltIn(rule, 'Agent') || (command ? classifyCommand(command) : tool)?.access === 'read'
   })
 }

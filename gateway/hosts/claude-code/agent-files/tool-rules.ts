@@ -1,4 +1,4 @@
-import { HOST_SERVER } from '../../../facts/host-tools.ts'
+import { HOST_SERVER } from '../../../model/action.ts'
 import type { ToolRule } from './agent-file.ts'
 
 /** So that a ban on `write` is a ban on `Write`. A name that is not here stands as it was written. */

@@ -1,0 +1,19 @@
+import { type ToolTable, toolsNamed } from '../host.ts'
+
+export const TOOLS: ToolTable = {
+  ...toolsNamed(
+    `TodoWrite TaskCreate TaskGet TaskList TaskUpdate EnterPlanMode ExitPlanMode AskUserQuestion ProposeGoal ToolSearch
+    ListMcpResourcesTool RefreshMcpTools WaitForMcpServers ListAgents TaskOutput BashOutput TaskStop KillShell
+    ScheduleWakeup ReportFindings StructuredOutput SubagentHandback`,
+    { access: 'read', passes: true },
+  ),
+  ...toolsNamed(
+    `Read Glob Grep LS LSP NotebookRead WebSearch WebFetch Skill SlashCommand Workflow SendMessage CronList
+    ReadNotifications ReadMcpResourceTool ReadMcpResourceDirTool`,
+    { access: 'read' },
+  ),
+  ...toolsNamed('Edit MultiEdit Write', { access: 'write', file: 'file_path' }),
+  ...toolsNamed('NotebookEdit EnterWorktree CronCreate CronDelete', { access: 'write' }),
+  ...toolsNamed('Bash Monitor', { access: 'destructive', command: 'command' }),
+  ...toolsNamed('Artifact RemoteTrigger', { access: 'destructive', remote: true }),
+}

@@ -1,0 +1,9 @@
+import type { Host } from '../host.ts'
+import { TOOLS } from './tools.ts'
+
+export const codex: Host = {
+  name: 'codex',
+  tools: TOOLS,
+  wire: async () => (await import('./wire.ts')).wire,
+  installer: async () => (await import('./setup/index.ts')).installer,
+}

@@ -1,0 +1,27 @@
+import { tryParse, valueAt } from '../../json/value.ts'
+import { type Dialect, resourceRole, textOf } from '../dialect.ts'
+
+/** Codex joins a tool's namespace to its name with nothing between. */
+const NAMESPACE = /^(collaboration|multi_agent_v1|message_user|goals)(?=[a-z])/
+
+export const wire: Dialect = {
+  name: 'codex',
+  prompts: false,
+  toolName: (reported) => reported.replace(NAMESPACE, ''),
+  roleOf(tool, input) {
+    switch (tool) {
+      case 'spawn_agent':
+        return { kind: 'launch', type: textOf(input.agent_type) ?? 'default', task: textOf(input.message) }
+      case 'send_input':
+      case 'send_message':
+      case 'followup_task':
+        return { kind: 'message', to: textOf(input.target) }
+      case 'read_mcp_resource':
+        return resourceRole(input)
+      default:
+        return undefined
+    }
+  },
+  startedAgent: (response) => textOf(valueAt(typeof response === 'string' ? tryParse(response) : response, 'agent_id')),
+  grantsOf: () => ({}),
+}

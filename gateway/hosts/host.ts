@@ -1,0 +1,33 @@
+import type { Access } from '../model/grant.ts'
+import type { Dialect } from './dialect.ts'
+import type { Installer } from './setup/installer.ts'
+
+/** A program that runs agents and reports what they do through hooks. Its code loads when it is first needed. */
+export interface Host {
+  /** The name of its folder here, of its route under `/hooks/`, and of its argument on the command line. */
+  name: string
+  tools: ToolTable
+  wire(): Promise<Dialect>
+  /** Only commands ask for this, so a serving gateway never loads it. */
+  installer(): Promise<Installer>
+}
+
+/** A host's built-in tools, by the names that grants give them after `host/`. docs/hosts.md publishes each table. */
+export type ToolTable = Record<string, BuiltInTool>
+
+export interface BuiltInTool {
+  access: Access
+  /** It only plans, searches for tools, waits or reports back, so it needs no grant and spends no budget. */
+  passes?: boolean
+  /** The argument that holds a shell command. When it is there, the command decides the access. */
+  command?: string
+  /** The argument that names the one file that it writes. */
+  file?: string
+  /** It may act beyond the agent's own machine. */
+  remote?: boolean
+}
+
+/** Gives one description to each tool in a list of names. */
+export function toolsNamed(names: string, tool: BuiltInTool): ToolTable {
+  return Object.fromEntries(names.split(/\s+/).flatMap((name) => (name ? [[name, tool]] : [])))
+}
