@@ -1,0 +1,2 @@
+subagents:
+  max_launches: 5

@@ -1,0 +1,4 @@
+agents:
+  orchestrator: {}
+  "*":
+    grant: { delegate: false }

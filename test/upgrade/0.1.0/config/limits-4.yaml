@@ -1,0 +1,4 @@
+handoffs:
+  card: block
+  per_subagent:
+    billing: { card: allow }

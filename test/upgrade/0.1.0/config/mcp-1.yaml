@@ -1,0 +1,8 @@
+upstreams:
+  github:
+    url: https://mcp.example/mcp
+    headers: { Authorization: "Bearer ${GITHUB_TOKEN}" }
+    preset: github
+  files:
+    command: mcp-server-filesystem
+    args: [/data]

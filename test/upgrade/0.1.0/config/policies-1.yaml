@@ -1,0 +1,2 @@
+observe: [main-is-protected] # these rules only
+mode: observe # or every rule

@@ -1,0 +1,3 @@
+policy:
+  bundle: https://policies.example/bundle.tar.gz
+  public_key_file: policy.pub

@@ -1,0 +1,34 @@
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  replicas: {{ .Values.remit.replicas }}
+  serviceName: {{ .Release.Name }}
+  podManagementPolicy: Parallel
+  selector:
+    matchLabels:
+      app.kubernetes.io/instance: {{ .Release.Name }}
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: {{ .Release.Name }}
+        {{- include "remit.podLabels" . | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      initContainers:
+        {{- include "remit.sidecar" . | nindent 8 }}
+      containers:
+        - name: agent
+          image: {{ .Values.image }}
+          env:
+            - name: REMIT_URL
+              value: {{ include "remit.url" . }}
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 1000
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+      volumes:
+        {{- include "remit.volumes" . | nindent 8 }}
