@@ -1,9 +1,16 @@
-/** A file's text as editors and shells save it: UTF-8 with or without a mark, or UTF-16 with one. Throws on others. */
+/**
+ * The one decoder for people's files, chosen by their first bytes as editors and shells save them: UTF-8 with or
+ * without a byte order mark, or UTF-16 with one (WHATWG Encoding, section 6.1, "BOM sniff").
+ */
+export function decoderFor(head: Uint8Array, options?: { fatal: boolean }): TextDecoder {
+  const mark = `${head[0]},${head[1]}`
+  return new TextDecoder(mark === '255,254' ? 'utf-16le' : mark === '254,255' ? 'utf-16be' : 'utf-8', options)
+}
+
+/** A whole file's text. It throws if the file is in another encoding, or is not text. */
 export function decodeText(bytes: Uint8Array): string {
-  const mark = `${bytes[0]},${bytes[1]}`
-  const encoding = mark === '255,254' ? 'utf-16le' : mark === '254,255' ? 'utf-16be' : 'utf-8'
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
+    const text = decoderFor(bytes, { fatal: true }).decode(bytes)
     if (!text.includes('\0')) return text
   } catch {}
   throw new Error('it is not UTF-8 text; save it as UTF-8')

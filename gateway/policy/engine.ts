@@ -1,5 +1,5 @@
 import type { LoadedPolicy } from '@open-policy-agent/opa-wasm'
-import { type HostFunction, instantiate, requiredBuiltins } from './host-calls.ts'
+import { type HostFunction, instantiate } from './host-calls.ts'
 
 const PAGE_BYTES = 65_536
 // WASM memory never shrinks, so an instance that one large input has grown by more than this is replaced.
@@ -24,6 +24,7 @@ export class Engine {
   readonly #options: EngineOptions
   #instance: LoadedPolicy | undefined
   #freshBytes = 0
+  #required: string[] = []
 
   constructor(options: EngineOptions) {
     this.#options = options
@@ -37,7 +38,7 @@ export class Engine {
   /** The built-ins that the module may call and that the options do not supply. */
   get missingBuiltins(): string[] {
     const { builtins = {} } = this.#options
-    return requiredBuiltins(this.#ready()).filter((name) => !Object.hasOwn(builtins, name))
+    return this.#required.filter((name) => !Object.hasOwn(builtins, name))
   }
 
   /** Replaces a discarded instance now, so that loading the data does not count against a caller's time limit. */
@@ -63,7 +64,8 @@ export class Engine {
   #instantiate(): LoadedPolicy {
     const { module, data, maxMemoryBytes, builtins = {}, initialPages = 16 } = this.#options
     const memory = { initial: initialPages, maximum: Math.ceil(maxMemoryBytes / PAGE_BYTES) }
-    const instance = instantiate(module, memory, builtins)
+    const { policy: instance, builtins: required } = instantiate(module, memory, builtins)
+    this.#required = required
     instance.setData(toBuffer(data))
     this.#freshBytes = instance.mem.buffer.byteLength
     return instance

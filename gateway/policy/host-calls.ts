@@ -1,71 +1,66 @@
-// opa-wasm passes a built-in's arguments through JSON.parse, which rounds every time in nanoseconds and turns sets
-// into arrays, and its own sprintf and regex.split differ from OPA's. This file mends both, for the pinned version.
+// opa-wasm's own loader passes a built-in's arguments through JSON.parse, which rounds every time in nanoseconds and
+// turns sets into arrays, and its sprintf and regex.split differ from OPA's. So Remit supplies the module's imports
+// (https://www.openpolicyagent.org/docs/wasm#imports), and hands the instance to opa-wasm to evaluate.
 import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
 import type { LoadedPolicy } from '@open-policy-agent/opa-wasm'
 
 /** A built-in that the module asks its host for. Arguments and result are Rego terms, as text. */
 export type HostFunction = (args: string[]) => string | undefined
 
 interface Exports {
+  opa_wasm_abi_version?: WebAssembly.Global
+  opa_wasm_abi_minor_version?: WebAssembly.Global
   builtins(): number
-  opa_json_dump(value: number): number
+  opa_malloc(bytes: number): number
   opa_value_dump(value: number): number
   opa_value_parse(text: number, length: number): number
 }
 
-const require = createRequire(import.meta.url)
-// Its ES module entry does not export this by name.
-const { loadPolicySync }: typeof import('@open-policy-agent/opa-wasm') = require('@open-policy-agent/opa-wasm')
-const bundled: Record<string, unknown> = require(
-  join(dirname(require.resolve('@open-policy-agent/opa-wasm')), 'builtins/index.js'),
-)
-// They would win over ours.
-for (const name of Object.keys(bundled)) delete bundled[name]
+// Its ES module entry does not export the class by name.
+const opa: typeof import('@open-policy-agent/opa-wasm') = createRequire(import.meta.url)('@open-policy-agent/opa-wasm')
 
 const encoder = new TextEncoder()
 const decoder = new TextDecoder('utf-8', { fatal: true })
-const PLACEHOLDER = encoder.encode('0\0')
 
-/** A new instance whose built-ins are exactly `functions`. */
+/** A new instance whose built-ins are exactly `functions`, and the names of those that it may call. */
 export function instantiate(
   module: WebAssembly.Module,
-  memory: WebAssembly.MemoryDescriptor,
+  limits: WebAssembly.MemoryDescriptor,
   functions: Record<string, HostFunction>,
-): LoadedPolicy {
-  const pending: string[] = []
-  const adapted = Object.entries(functions).map(([name, run]) => [name, () => toBuffer(run(pending.splice(0)))])
-  const instance = loadPolicySync(module, memory, Object.fromEntries(adapted))
-  if (adapted.length === 0) return instance
-
-  const real = exportsOf(instance)
-  // opa-wasm dumps each argument just before the call. Its exact text is set aside, and opa-wasm parses a 0.
-  const dump = (value: number): number => {
-    const address = real.opa_value_dump(value)
-    pending.push(readText(instance, address))
-    new Uint8Array(instance.mem.buffer).set(PLACEHOLDER, address)
-    return address
+): { policy: LoadedPolicy; builtins: string[] } {
+  const memory = new WebAssembly.Memory(limits)
+  const read = (address: number): string => {
+    const bytes = new Uint8Array(memory.buffer, address)
+    return decoder.decode(bytes.subarray(0, bytes.indexOf(0)))
   }
-  const exports = { ...real, opa_json_dump: dump, opa_json_parse: real.opa_value_parse }
-  Object.defineProperty(instance.wasmInstance, 'exports', { value: exports })
-  return instance
+  const store = (term: string): number => {
+    const bytes = encoder.encode(term)
+    const address = exports.opa_malloc(bytes.length)
+    new Uint8Array(memory.buffer).set(bytes, address)
+    return exports.opa_value_parse(address, bytes.length) || fail('a built-in gave a value that OPA cannot parse')
+  }
+  const call = (id: number, _context: number, ...args: number[]): number => {
+    const name = names.get(id) ?? ''
+    const run = functions[name] ?? fail(`the built-in ${name} is missing`)
+    const result = run(args.map((value) => read(exports.opa_value_dump(value))))
+    return result === undefined ? 0 : store(result)
+  }
+  const env = {
+    memory,
+    opa_abort: (message: number) => fail(read(message)),
+    // Standard output may be the decision log.
+    opa_println() {},
+    ...Object.fromEntries([0, 1, 2, 3, 4].map((arity) => [`opa_builtin${arity}`, call])),
+  }
+  const instance = new WebAssembly.Instance(module, { env })
+  const exports = instance.exports as unknown as Exports
+  if (exports.opa_wasm_abi_version?.value !== 1) fail('it does not have version 1 of the OPA ABI')
+  const ids: Record<string, number> = JSON.parse(read(exports.opa_value_dump(exports.builtins())))
+  const names = new Map(Object.entries(ids).map(([name, id]) => [id, name]))
+  const policy = new opa.LoadedPolicy({ instance, module }, memory, exports.opa_wasm_abi_minor_version?.value)
+  return { policy, builtins: Object.keys(ids) }
 }
 
-/** The names of the built-ins that a module expects from its host. */
-export function requiredBuiltins(instance: LoadedPolicy): string[] {
-  const exports = exportsOf(instance)
-  return Object.keys(JSON.parse(readText(instance, exports.opa_value_dump(exports.builtins()))))
-}
-
-function exportsOf(instance: LoadedPolicy): Exports {
-  return (instance.wasmInstance as unknown as { exports: Exports }).exports
-}
-
-function readText(instance: LoadedPolicy, address: number): string {
-  const bytes = new Uint8Array(instance.mem.buffer, address)
-  return decoder.decode(bytes.subarray(0, bytes.indexOf(0)))
-}
-
-function toBuffer(term: string | undefined): ArrayBuffer | undefined {
-  return term === undefined ? undefined : encoder.encode(term).buffer
+function fail(message: string): never {
+  throw new Error(message)
 }

@@ -9,6 +9,7 @@ import {
 import { types } from 'node:util'
 import type { JWK } from 'jose'
 import { RemitError } from '../model/errors.ts'
+import { decodeText } from '../model/text.ts'
 import type { Algorithm } from './claims.ts'
 
 /** A private JWK, its JSON text, PEM text, or a key object from `node:crypto` or Web Crypto. */
@@ -46,7 +47,7 @@ function readKey(input: PrivateKeyInput): { privateKey: KeyObject; kid?: string 
   try {
     if (types.isCryptoKey(input)) return readKey(KeyObject.from(input as webcrypto.CryptoKey))
     if (input instanceof KeyObject && input.type === 'private') return { privateKey: input }
-    if (input instanceof Uint8Array) return readKey(new TextDecoder().decode(input))
+    if (input instanceof Uint8Array) return readKey(decodeText(input))
     if (typeof input === 'string') {
       const text = input.trim()
       return text.startsWith('{') ? readKey(JSON.parse(text)) : { privateKey: createPrivateKey(text) }

@@ -127,7 +127,10 @@ async function play(gateway, privateKey) {
   await hook(host, 'careful', 'UserPromptSubmit', { prompt: 'Do not modify anything.' })
   await hook(host, 'busy', 'UserPromptSubmit', { prompt: 'Look at the bugs' })
   for (const n of [1, 2, 3, 4])
-    assert.equal(await use('busy', 'Agent', `L${n}`, { prompt: `task ${n}`, subagent_type: 'general-purpose' }), 'allow')
+    assert.equal(
+      await use('busy', 'Agent', `L${n}`, { prompt: `task ${n}`, subagent_type: 'general-purpose' }),
+      'allow',
+    )
   const child = { agent_id: 'a', agent_type: 'general-purpose', remit: { launch: { id: 'L2' } } }
   for (const id of ['ticket', 'used']) assert.equal(await use('busy', 'mcp__mock__read', id, {}, child), 'allow')
   assert.equal(await call(host, 'read', {}, { 'claudecode/toolUseId': 'used' }), 'allow')
@@ -150,7 +153,9 @@ async function writeState(name, { config = '', env = {}, prepare, finish } = {})
   writeFileSync(join(dir, 'issued.json'), JSON.stringify(await play(gateway, privateKey)))
   await gateway.close()
   await finish?.(dir)
-  execFileSync('tar', ['--owner=0', '--group=0', '-czf', join(out, `${name}.tar.gz`), ...readdirSync(dir)], { cwd: dir })
+  execFileSync('tar', ['--owner=0', '--group=0', '-czf', join(out, `${name}.tar.gz`), ...readdirSync(dir)], {
+    cwd: dir,
+  })
 }
 
 async function writeValkeyState() {

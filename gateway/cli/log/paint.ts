@@ -1,9 +1,10 @@
+import { styleText } from 'node:util'
 import type { LogEvent } from './event.ts'
 
-const CODES = { allow: 32, deny: 31, ask: 33, admin: 36, quiet: 2, strong: 1 }
+const STYLES = { allow: 'green', deny: 'red', ask: 'yellow', admin: 'cyan', quiet: 'dim', strong: 'bold' } as const
 const COLOURED = process.stdout.isTTY === true && process.stdout.hasColors()
 
 /** Colours text that has already been made inert. */
 export function paint(style: LogEvent['outcome'] | 'quiet' | 'strong', text: string): string {
-  return COLOURED && text ? `\x1b[${CODES[style] ?? 0}m${text}\x1b[0m` : text
+  return COLOURED && text ? styleText(STYLES[style] ?? 'reset', text) : text
 }

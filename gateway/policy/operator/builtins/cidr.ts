@@ -1,4 +1,5 @@
 import { isIPv4, isIPv6 } from 'node:net'
+import ipaddr from 'ipaddr.js'
 import { isObjectTerm, isSet, numberTerm, setTerm, type Term } from '../term.ts'
 import { type Builtin, fail, items, MAX_ITEMS, text, unsupported } from './operands.ts'
 
@@ -73,31 +74,18 @@ function parseCidr(cidr: string): Range | undefined {
   const bits = isIPv4(address) ? 32 : isIPv6(address) ? 128 : undefined
   if (bits === undefined || Number(prefix) > bits) return undefined
   const hosts = (1n << BigInt(bits - Number(prefix))) - 1n
-  const first = (bits === 32 ? fromOctets(address) : fromGroups(address)) & ~hosts
+  const first = numberOf(address) & ~hosts
   // Go reads ::ffff:a.b.c.d as IPv4.
   if (first >> 32n === 0xffffn) return { bits: 32, first: first & 0xffffffffn, last: (first | hosts) & 0xffffffffn }
   return { bits, first, last: first | hosts }
 }
 
-function fromOctets(address: string): bigint {
-  return address.split('.').reduce((sum, octet) => (sum << 8n) | BigInt(octet), 0n)
-}
-
-function fromGroups(address: string): bigint {
-  const [head = [], tail = []] = shortIPv6(address)
-    .split('::')
-    .map((half) => half.split(':').filter(Boolean))
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail]
-  return BigInt(`0x${groups.map((group) => group.padStart(4, '0')).join('')}`)
+function numberOf(address: string): bigint {
+  // ipaddr.js would read the obsolete ::a.b.c.d as ::ffff:a.b.c.d, and Go does not.
+  const bytes = ipaddr.parse(address.replace(/^::(?=\d+\.)/, '0::')).toByteArray()
+  return BigInt(`0x${Buffer.from(bytes).toString('hex')}`)
 }
 
 function printAddress(value: bigint, bits: number): string {
-  if (bits === 32) return [24n, 16n, 8n, 0n].map((shift) => (value >> shift) & 255n).join('.')
-  const hex = value.toString(16).padStart(32, '0')
-  return shortIPv6(hex.replace(/.{4}(?!$)/g, '$&:'))
-}
-
-/** A URL writes an address in its one short form, in hexadecimal groups alone. */
-function shortIPv6(address: string): string {
-  return new URL(`http://[${address}]`).hostname.slice(1, -1)
+  return ipaddr.fromByteArray([...Buffer.from(value.toString(16).padStart(bits / 4, '0'), 'hex')]).toString()
 }

@@ -1,4 +1,5 @@
 import { isObject, tryParse } from '../../../json/value.ts'
+import { decoderFor } from '../../../model/text.ts'
 import { refuse } from '../refusal.ts'
 import { parseTerm, printTerm } from '../term.ts'
 
@@ -6,7 +7,7 @@ const quote = (text: string): string =>
   JSON.stringify(text.toWellFormed()).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')
 
 export function documentText(name: string, bytes: Uint8Array): string {
-  const text = new TextDecoder().decode(bytes)
+  const text = decoderFor(bytes).decode(bytes)
   return isObject(tryParse(text)) ? text : refuse(`Its ${name} is not a JSON object. Build it again.`)
 }
 

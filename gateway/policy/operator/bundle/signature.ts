@@ -1,9 +1,11 @@
 // OPA's bundle signatures: .signatures.json holds one JWT, which lists the hash of every other file.
+
 import { createHash, type KeyObject } from 'node:crypto'
 import { posix } from 'node:path'
 import { errors, jwtVerify, SignJWT } from 'jose'
 import { z } from 'zod'
 import { tryParse } from '../../../json/value.ts'
+import { decoderFor } from '../../../model/text.ts'
 import { refuse } from '../refusal.ts'
 import { bundlePath, type Files } from './archive.ts'
 import { canonicalDocument } from './document.ts'
@@ -37,7 +39,7 @@ export async function sign(files: Files, key: { alg: string; privateKey: KeyObje
 export async function verify(files: Files, keys: KeyObject[]): Promise<void> {
   const envelope = files.get(SIGNATURES)
   if (!envelope) refuse('It is not signed, and public_key_file is set. Sign it: remit policy build --signing-key KEY')
-  const token = envelopeSchema.safeParse(tryParse(new TextDecoder().decode(envelope))).data?.signatures[0]
+  const token = envelopeSchema.safeParse(tryParse(decoderFor(envelope).decode(envelope))).data?.signatures[0]
   if (token === undefined) refuse(`Expected exactly one signature in its ${SIGNATURES}. Sign it again.`)
   const claims = claimsSchema.safeParse(await verifiedClaims(token, keys)).data
   if (!claims) refuse('Its signature does not list files with SHA-256, SHA-384 or SHA-512 hashes. Sign it again.')
