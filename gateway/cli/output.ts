@@ -24,13 +24,3 @@ export function printError(text: string): void {
 export function printJson(value: unknown): void {
   print(stringifyExact(value, 2))
 }
-
-export function printTable(rows: string[][]): void {
-  const cells = rows.map((row) => row.map(oneLine))
-  const widths: number[] = []
-  for (const row of cells) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length)
-  for (const row of cells) {
-    const padded = row.map((cell, i) => cell.padEnd(widths[i] ?? 0))
-    print(padded.join('  ').trimEnd())
-  }
-}

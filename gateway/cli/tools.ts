@@ -9,7 +9,8 @@ import type { Upstream } from '../upstream/connection.ts'
 import { grantOf } from './grant.ts'
 import { withOfflineCore } from './offline.ts'
 import type { ConfigOptions, GrantOptions, JsonOptions } from './options.ts'
-import { print, printError, printJson, printTable } from './output.ts'
+import { print, printError, printJson } from './output.ts'
+import { printTable } from './table.ts'
 import { readToken } from './token/common.ts'
 
 interface ToolsOptions extends GrantOptions, ConfigOptions, JsonOptions {

@@ -2,7 +2,8 @@ import { stringifyExact } from '../../json/exact.ts'
 import type { Approval } from '../../runs/approvals.ts'
 import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
-import { print, printJson, printTable } from '../output.ts'
+import { print, printJson } from '../output.ts'
+import { printTable } from '../table.ts'
 import { relativeTime } from '../wording.ts'
 
 export async function list(options: AdminOptions & { all?: boolean }): Promise<void> {

@@ -14,7 +14,8 @@ import { ACCESS_LEVELS } from '../../model/grant.ts'
 import { readClaims } from '../../token/read.ts'
 import { withOfflineCore } from '../offline.ts'
 import type { JsonOptions } from '../options.ts'
-import { printJson, printTable } from '../output.ts'
+import { printJson } from '../output.ts'
+import { printTable } from '../table.ts'
 import { relativeTime } from '../wording.ts'
 
 interface Finding {

@@ -1,6 +1,7 @@
 import type { Chain } from '../../model/chain.ts'
 import type { Decision, Reason } from '../../model/decision.ts'
-import { print, printTable } from '../output.ts'
+import { print } from '../output.ts'
+import { printTable } from '../table.ts'
 
 /** The outcome, and for each reason the link, setting or rule that gave it. */
 export function printDecision({ outcome, reasons, warnings }: Decision, chain: Chain): void {

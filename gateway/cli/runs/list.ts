@@ -1,7 +1,8 @@
 import type { RunSummary } from '../../runs/directory.ts'
 import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
-import { print, printJson, printTable } from '../output.ts'
+import { print, printJson } from '../output.ts'
+import { printTable } from '../table.ts'
 import { clip, relativeTime } from '../wording.ts'
 
 export async function list(options: AdminOptions): Promise<void> {

@@ -1,7 +1,8 @@
 import type { AgentView, RunDetail } from '../../runs/directory.ts'
 import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
-import { oneLine, print, printJson, printTable } from '../output.ts'
+import { oneLine, print, printJson } from '../output.ts'
+import { printTable } from '../table.ts'
 import { clip, relativeTime } from '../wording.ts'
 
 export async function fetchRun(reference: string, options: AdminOptions): Promise<RunDetail> {

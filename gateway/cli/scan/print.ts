@@ -10,7 +10,8 @@ import {
 } from '../../scan/report.ts'
 import { type ScanOptions, scan } from '../../scan/scan.ts'
 import type { JsonOptions } from '../options.ts'
-import { oneLine, print, printJson, printTable } from '../output.ts'
+import { oneLine, print, printJson } from '../output.ts'
+import { printTable } from '../table.ts'
 import { clip } from '../wording.ts'
 
 const TEXT_WIDTH = 72

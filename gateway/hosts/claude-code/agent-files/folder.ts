@@ -1,6 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { codeOf, messageOf } from '../../../model/errors.ts'
+import { decoderFor } from '../../../model/text.ts'
 import type { Problem } from './agent-file.ts'
 import { type ClaudeDirs, type ParsedAgent, parseAgentFile, unreadable } from './parse.ts'
 
@@ -52,8 +53,7 @@ export function readAgentFile(file: string, dirs: ClaudeDirs): ParsedAgent | und
 
 /** Lenient: limits are ASCII, and a file that is given up over a stray byte would leave its agent's name unknown. */
 function textOf(bytes: Buffer): string {
-  const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8'
-  return new TextDecoder(encoding).decode(bytes).replaceAll('\0', '')
+  return decoderFor(bytes).decode(bytes).replaceAll('\0', '')
 }
 
 function headOf(file: string): Buffer {

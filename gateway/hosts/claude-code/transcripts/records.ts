@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, tryParse } from '../../../json/value.ts'
 import { RemitError } from '../../../model/errors.ts'
+import { decoderFor } from '../../../model/text.ts'
 
 export interface Line {
   /** From 1. */
@@ -39,7 +40,7 @@ function recordsOf(line: string): JsonObject[] | undefined {
 async function* decode(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   let decoder: TextDecoder | undefined
   for await (const chunk of bytes) {
-    decoder ??= new TextDecoder(chunk[0] === 0xff ? 'utf-16le' : chunk[0] === 0xfe ? 'utf-16be' : 'utf-8')
+    decoder ??= decoderFor(chunk)
     yield decoder.decode(chunk, { stream: true })
   }
   yield '\n'
