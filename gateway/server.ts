@@ -1,32 +1,31 @@
-import { hkdfSync } from 'node:crypto'
+import { EventEmitter } from 'node:events'
 import { join } from 'node:path'
 import { Hono } from 'hono'
 import { destination, pino } from 'pino'
+import { DecisionLog } from './audit/decision-log.ts'
 import { LogKeeper } from './audit/keeper.ts'
 import { Sink } from './audit/sink.ts'
 import type { Config } from './config/schema.ts'
 import { generatedAdminToken, generatedSigningKey, statePath } from './config/state-dir.ts'
-import { openCore } from './core.ts'
+import type { Events } from './decide/events.ts'
 import { consoleFiles } from './doors/admin/console-files.ts'
 import { healthRoutes } from './doors/admin/health.ts'
 import { metricsRoutes } from './doors/admin/metrics.ts'
 import { adminRoutes } from './doors/admin/routes.ts'
 import { viewRoutes } from './doors/admin/views/routes.ts'
 import { apiDoor } from './doors/api/door.ts'
-import { openHosts } from './doors/hooks/index.ts'
+import { hookDoor } from './doors/hooks/door.ts'
+import { Tickets } from './doors/hooks/tickets.ts'
 import { mcpDoor } from './doors/mcp/door.ts'
-import { OpenStreams } from './doors/mcp/open-streams.ts'
-import { Ownership } from './doors/mcp/ownership.ts'
-import { SessionIds } from './doors/mcp/session-ids.ts'
 import { type Address, type App, type Listener, type ListenerParts, listen } from './http/listener.ts'
 import { messageOf, RemitError } from './model/errors.ts'
 import type { Clock, Logger } from './model/runtime.ts'
 import type { History } from './observe/history/history.ts'
 import { Meters } from './observe/metrics/meters.ts'
-import { RunDirectory } from './runs/directory.ts'
-import type { RunEvents } from './runs/events.ts'
+import { type ConfigSource, ConfigWatcher } from './runtime/config-watcher.ts'
+import { Runtime } from './runtime/runtime.ts'
+import type { Resources } from './runtime/snapshot.ts'
 import type { Store } from './store/store.ts'
-import type { SigningKey } from './token/keys.ts'
 import { VERSION } from './version.ts'
 
 export interface GatewayOptions {
@@ -35,6 +34,8 @@ export interface GatewayOptions {
   store?: Store
   /** The operational log. By default, JSON lines on stderr. */
   log?: Logger
+  /** The file that the configuration came from. The gateway then follows its changes. */
+  watch?: ConfigSource
 }
 
 export interface Gateway {
@@ -44,6 +45,8 @@ export interface Gateway {
   adminToken: string
   /** Opens the console already signed in. It holds the admin token, so show it only to the operator. */
   consoleUrl: string
+  /** Serves another configuration, or reads the watched file now. If that rejects, the last good one still serves. */
+  reload(config?: Config): Promise<void>
   /** Follows a decision log that was renamed now, and not within the next second. */
   reopenLog(): void
   /** Stops listening, lets calls in flight finish within `drain_timeout`, and stops every stdio server. */
@@ -54,9 +57,6 @@ export interface Gateway {
 export async function createGateway(config: Config, options: GatewayOptions = {}): Promise<Gateway> {
   const closers: (() => unknown)[] = []
   let closing: Promise<void> | undefined
-  const closeAll = async (): Promise<void> => {
-    for (const close of closers.toReversed()) await close()
-  }
   try {
     const started = await start(
       config,
@@ -64,102 +64,86 @@ export async function createGateway(config: Config, options: GatewayOptions = {}
       (close) => closers.push(close),
       () => closing !== undefined,
     )
-    return { ...started, close: () => (closing ??= closeAll()) }
+    return { ...started, close: () => (closing ??= closeAll(closers)) }
   } catch (error) {
-    await closeAll()
+    await closeAll(closers).catch(() => {})
     throw error
   }
 }
 
+/** Runs every closer, the last first, even if some throw. Rejects with the first error. */
+async function closeAll(closers: (() => unknown)[]): Promise<void> {
+  const errors: unknown[] = []
+  for (const close of closers.toReversed()) {
+    try {
+      await close()
+    } catch (error) {
+      errors.push(error)
+    }
+  }
+  if (errors.length > 0) throw errors[0]
+}
+
 async function start(
-  config: Config,
-  { clock = Date.now, log = stderrLog(), store: given }: GatewayOptions,
+  given: Config,
+  { clock = Date.now, log = stderrLog(), store: givenStore, watch }: GatewayOptions,
   onClose: (close: () => unknown) => void,
   isDraining: () => boolean,
 ): Promise<Omit<Gateway, 'close'>> {
-  const [signingKey = generatedSigningKey(config.state_dir), ...olderKeys] = config.signing_keys ?? []
-  const signingKeys = [signingKey, ...olderKeys]
-  const adminToken = config.admin.token ?? generatedAdminToken(config.state_dir)
+  const [signingKey = generatedSigningKey(given.state_dir), ...olderKeys] = given.signing_keys ?? []
+  const adminToken = given.admin.token ?? generatedAdminToken(given.state_dir)
+  const complete = (it: Config): Config => ({
+    ...it,
+    admin: { ...it.admin, token: it.admin.token ?? generatedAdminToken(given.state_dir) },
+  })
+  const config = complete(given)
+  const events: Events = new EventEmitter()
+  const meters = new Meters(events)
   const sink = openSink(config.decision_log.file)
   onClose(() => sink.close())
-  const meters = new Meters(Object.keys(config.upstreams))
-  const store = meters.store(given ?? (await openStore(config, clock, log)))
-  if (!given) onClose(() => store.close())
-
-  let streams: OpenStreams | undefined
-  const core = await openCore(config, {
-    store,
-    sink: meters.sink(sink),
-    meters,
-    signingKeys,
-    adminToken,
-    clock,
-    log,
-    onPolicyReload: () => streams?.toolsChanged(),
-  })
-  const keeper = new LogKeeper(config.decision_log, { ...core, sink, key: signingKey, clock, log })
+  const store = meters.store(givenStore ?? (await openStore(config, clock, log)))
+  if (!givenStore) onClose(() => store.close())
+  const decisionLog = new DecisionLog({ sink: meters.sink(sink), version: VERSION, clock, log })
+  const keeper = new LogKeeper(config.decision_log, { decisionLog, sink, key: signingKey, clock, log })
   onClose(() => keeper.close())
-  onClose(core.close)
-  const history = await openHistory(config, meters, clock, log)
-  if (history) core.decisionLog.listen((record, line) => history.logged(record, line))
+  const history = await openHistory(config, events, meters, clock, log)
   onClose(() => history?.close())
-  const open = new OpenStreams(core.authorizer, core.authenticator)
-  streams = open
-  const events: RunEvents = { ended: (run) => open.sweep(run), regranted: (run) => open.toolsChanged(run) }
-  const shared = {
-    ...core,
-    store,
-    events,
-    signingKey,
-    settings: config,
-    origins: config,
-    limits: config.limits,
-    clock,
-    log,
-  }
-  const hosts = openHosts(shared)
+  const signingKeys: Resources['signingKeys'] = [signingKey, ...olderKeys]
+  const runtime = await Runtime.open(config, { store, decisionLog, events, signingKeys, clock, log })
+  onClose(() => runtime.close())
 
-  const doors = mount(
-    mcpDoor({
-      ...shared,
-      streams,
-      attribute: hosts.attribute,
-      ownership: new Ownership(),
-      sessionIds: new SessionIds(signingKeys.map(sessionKey)),
-    }),
-    apiDoor({
-      ...shared,
-      audience: config.audience,
-      hosts: config.hosts,
-      upstreamNames: new Set(core.upstreams.keys()),
-    }),
-    hosts.door,
-  )
-  const directory = new RunDirectory(store, config, clock)
-  const health = mount(
-    healthRoutes({ ...core, store, version: VERSION, isDraining }),
-    metricsRoutes({ ...core, store, directory, meters, version: VERSION }),
-  )
-  const views = viewRoutes({ ...shared, directory, history, version: VERSION })
-  const admin = adminRoutes({ ...shared, token: adminToken, directory, views })
-
+  const tickets = new Tickets(store, clock)
+  const doors = mount(mcpDoor(runtime, tickets), apiDoor(runtime), hookDoor(runtime, tickets))
+  const health = mount(healthRoutes(runtime, isDraining), metricsRoutes(runtime, meters))
+  const admin = mount(health, adminRoutes(runtime, viewRoutes(runtime, history)), consoleFiles())
   const serve = async (app: App, address: Address, key: string, more?: Partial<ListenerParts>): Promise<Listener> => {
     const listener = await listen(app, address, key, config, { log, ...more })
     onClose(listener.close)
     return listener
   }
   const main = await serve(doors, config.listen, 'listen', {
-    onRefusal: ({ reason }) => core.authorizer.refuse(undefined, { kind: 'request' }, reason),
+    onRefusal: ({ reason }) => runtime.current().refuse(undefined, { kind: 'request' }, reason),
   })
-  const adminUrl = (await serve(mount(health, admin, consoleFiles()), config.admin.listen, 'admin.listen')).url
+  const adminUrl = (await serve(admin, config.admin.listen, 'admin.listen')).url
   const healthUrl = config.health && (await serve(mount(health), config.health.listen, 'health.listen')).url
   onClose(() => {
+    const now = runtime.current()
     main.stop()
-    return open.drain(config.drain_timeout * 1000)
+    return now.streams.drain(now.config.drain_timeout * 1000)
   })
-  for (const upstream of core.upstreams.values()) void upstream.watch()
-  const consoleUrl = `${adminUrl}/console/#token=${encodeURIComponent(adminToken)}`
-  return { url: main.url, adminUrl, healthUrl, adminToken, consoleUrl, reopenLog: () => keeper.tick() }
+  for (const { connection, settings } of runtime.current().upstreams.values()) connection.adopt(settings)
+  const apply = (load: () => Config): Promise<void> => runtime.reload(() => complete(load()))
+  const watcher = watch && new ConfigWatcher(watch, runtime, apply)
+  onClose(() => watcher?.close())
+  return {
+    url: main.url,
+    adminUrl,
+    healthUrl,
+    adminToken,
+    consoleUrl: `${adminUrl}/console/#token=${encodeURIComponent(adminToken)}`,
+    reload: async (next) => (next ? apply(() => next) : watcher?.reload()),
+    reopenLog: () => keeper.tick(),
+  }
 }
 
 function mount(...parts: App[]): App {
@@ -180,7 +164,13 @@ async function openStore({ store, state_dir }: Config, clock: Clock, log: Logger
   })
 }
 
-async function openHistory(config: Config, meters: Meters, clock: Clock, log: Logger): Promise<History | undefined> {
+async function openHistory(
+  config: Config,
+  events: Events,
+  meters: Meters,
+  clock: Clock,
+  log: Logger,
+): Promise<History | undefined> {
   if (!config.history.enabled) return undefined
   const { History } = await import('./observe/history/history.ts')
   return new History({
@@ -188,6 +178,7 @@ async function openHistory(config: Config, meters: Meters, clock: Clock, log: Lo
     maxBytes: config.history.max_size,
     retention: config.run_retention,
     onDropped: (count) => meters.droppedFromHistory(count),
+    events,
     clock,
     log,
   })
@@ -202,13 +193,6 @@ function openSink(file: string | undefined): Sink {
       `decision_log.file: cannot open it (${messageOf(error)}). Name a writable file.`,
     )
   }
-}
-
-/** Derived from the signing key, so that gateways which share that accept each other's sessions. */
-function sessionKey({ privateKey }: SigningKey): Buffer {
-  return Buffer.from(
-    hkdfSync('sha256', privateKey.export({ type: 'pkcs8', format: 'der' }), '', 'remit session ids', 32),
-  )
 }
 
 function stderrLog(): Logger {

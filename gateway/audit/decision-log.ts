@@ -13,9 +13,6 @@ export interface DecisionLogOptions {
   log: Logger
 }
 
-/** Told of each record that was written. It runs before the call is forwarded, so it must be quick. */
-export type LogListener = (record: LogRecord, line: string) => void
-
 /** JSON Lines, in one hash chain for each process. */
 export class DecisionLog {
   readonly #pino: Pino
@@ -23,7 +20,6 @@ export class DecisionLog {
   readonly #clock: Clock
   readonly #log: Logger
   readonly #labels: Envelope['labels']
-  readonly #listeners: LogListener[] = []
   #time = { now: Number.NaN, text: '' }
   #line = ''
   #seq = 1
@@ -47,8 +43,8 @@ export class DecisionLog {
     return this.#unsealed
   }
 
-  /** Returns once the operating system has the record. Throws `log-unavailable` if it does not. */
-  write(record: LogRecord): void {
+  /** Returns the line, once the operating system has it. Throws `log-unavailable` if it does not. */
+  write(record: LogRecord): string {
     try {
       this.#pino.info(record)
     } catch (cause) {
@@ -58,23 +54,7 @@ export class DecisionLog {
     if (this.#error) this.#log.info({}, 'the decision log can be written again')
     this.#error = undefined
     this.#unsealed = true
-    for (const listener of this.#listeners) {
-      try {
-        listener(record, this.#line)
-      } catch (error) {
-        // The record stands, so the call must get the answer that it states.
-        this.#log.error({ error: messageOf(error) }, 'a reader of the decision log failed')
-      }
-    }
-  }
-
-  /** For a record of something that has already happened, which no failure here can stop. */
-  tryWrite(record: LogRecord): void {
-    try {
-      this.write(record)
-    } catch {
-      // The failure shows in health, and refuses the next call.
-    }
+    return this.#line
   }
 
   /** Signs the chain so far, unless it is empty. A failure shows in health. */
@@ -89,13 +69,13 @@ export class DecisionLog {
     }
   }
 
-  listen(listener: LogListener): void {
-    this.#listeners.push(listener)
-  }
-
   /** Why it cannot be written. This tries again, since a gateway that is not ready gets no call that would. */
   check(): string | undefined {
-    if (this.#error) this.tryWrite({ recovered_from: this.#error })
+    try {
+      if (this.#error) this.write({ recovered_from: this.#error })
+    } catch {
+      // The write has noted its failure.
+    }
     return this.#error
   }
 

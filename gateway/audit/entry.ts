@@ -1,34 +1,22 @@
 import type { Link } from '../model/chain.ts'
-import type { PolicyInput } from '../model/policy-input.ts'
+import type { InputDocument } from '../model/policy-input.ts'
 import type { DecisionRecord } from './records.ts'
 
-/** A decision's `input`, as its readers see it. A request that was refused unread has only a `kind`. */
-export interface LoggedInput extends Partial<Omit<PolicyInput, 'kind'>> {
-  kind: PolicyInput['kind'] | 'list' | 'session' | 'control' | 'request'
-  method?: string
-  server?: string
-  control?: { end?: string[]; narrow?: object }
-}
+/** A decision's `input`, when a valid token said who was calling. */
+export type AttributedInput = InputDocument & { issuer: string; user: string; run: string; chain: Link[] }
 
-/** The same, when a valid token said who was calling. */
-export type AttributedInput = LoggedInput & { issuer: string; user: string; run: string; chain: Link[] }
-
-export function inputOf(record: DecisionRecord): LoggedInput {
-  return record.input as unknown as LoggedInput
-}
-
-export function isAttributed(input: LoggedInput): input is AttributedInput {
+export function isAttributed(input: InputDocument): input is AttributedInput {
   return input.chain !== undefined
 }
 
 /** Opening a connection or listing tools, when it was allowed: most of a log, and of no interest to a reader. */
 export function isRoutine(record: DecisionRecord): boolean {
-  const { kind } = inputOf(record)
+  const { kind } = record.input
   return record.result.outcome === 'allow' && (kind === 'list' || kind === 'session')
 }
 
 /** What was asked for, in a few words. */
-export function actionOf({ tool, resource, prompt, launch, control, method, kind }: LoggedInput): string {
+export function actionOf({ tool, resource, prompt, launch, control, method, kind }: InputDocument): string {
   if (tool) return `${tool.server}/${tool.name}`
   if (resource) return `resource ${resource.server}/${resource.uri}`
   if (prompt) return `prompt ${prompt.server}/${prompt.name}`
@@ -41,7 +29,7 @@ export function actionOf({ tool, resource, prompt, launch, control, method, kind
 const GIST_LENGTH = 120
 
 /** The first few plain arguments, which usually tell one call of a tool from the next. */
-export function gistOf({ arguments: args, launch, control }: LoggedInput): string {
+export function gistOf({ arguments: args, launch, control }: InputDocument): string {
   if (control?.narrow) return clipText(JSON.stringify(control.narrow), GIST_LENGTH)
   let gist = String(launch?.task ?? '')
   for (const key in args) {

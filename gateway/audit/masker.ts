@@ -7,7 +7,7 @@ import type { Finding } from '../model/finding.ts'
 export type ArgumentsMode = 'masked' | 'digest' | 'full'
 
 /** A principal as the log and the store may keep it. */
-export type ShownPrincipal = Pick<Principal, 'issuer' | 'user' | 'run' | 'instruction'> & { chain: Link[] }
+export type ShownPrincipal = Pick<Principal, 'issuer' | 'user' | 'run' | 'instruction' | 'via'> & { chain: Link[] }
 
 export type Inspection = ReturnType<typeof inspect>
 
@@ -19,14 +19,15 @@ export interface LoggedArguments {
 
 /** Takes out of what is kept all that must not be: tokens, the gateway's credentials and sensitive data. */
 export class Masker {
+  /** The credentials that the gateway holds, or has held. */
+  readonly literals: readonly string[]
   readonly #mode: ArgumentsMode
   readonly #everything: { literals: readonly string[] }
   readonly #credentials: { literals: readonly string[]; tokensOnly: true }
   readonly #keys: { literals: readonly string[]; tokensOnly: true; apiKeys: true }
-  readonly #principals = new WeakMap<Principal, ShownPrincipal>()
 
-  /** `literals` are the credentials that the gateway holds. */
   constructor(mode: ArgumentsMode, literals: readonly string[]) {
+    this.literals = literals
     this.#mode = mode
     this.#everything = { literals }
     this.#credentials = { literals, tokensOnly: true }
@@ -41,31 +42,30 @@ export class Masker {
     return inspect(value, this.#everything)
   }
 
+  value<T>(value: T): T {
+    return this.inspect(value).masked as T
+  }
+
   /** For names and grants, which an audit needs as they are, even when a user's id is an email address. */
   withoutCredentials<T>(value: T): T {
     return inspect(value, this.#keys).masked as T
   }
 
-  link(link: Link): Link {
+  link<T extends Pick<Link, 'task'>>(link: T): T {
     const shown = this.withoutCredentials(link)
     const task = link.task && this.text(link.task)
     return task === shown.task ? shown : { ...shown, task }
   }
 
-  principal(principal: Principal): ShownPrincipal {
-    let shown = this.#principals.get(principal)
-    if (!shown) {
-      const { instruction, chain } = principal
-      shown = {
-        issuer: this.withoutCredentials(principal.issuer),
-        user: this.withoutCredentials(principal.user),
-        run: this.withoutCredentials(principal.run),
-        instruction: instruction && this.text(instruction),
-        chain: chain.map((link) => this.link(link)),
-      }
-      this.#principals.set(principal, shown)
+  principal({ issuer, user, run, instruction, chain, via }: Principal): ShownPrincipal {
+    return {
+      issuer: this.withoutCredentials(issuer),
+      user: this.withoutCredentials(user),
+      run: this.withoutCredentials(run),
+      instruction: instruction && this.text(instruction),
+      chain: chain.map((link) => this.link(link)),
+      via: via && this.withoutCredentials(via),
     }
-    return shown
   }
 
   arguments({ value, json }: Arguments, inspection: Inspection): LoggedArguments {

@@ -1,5 +1,6 @@
 import type { Link } from '../model/chain.ts'
 import type { Decision, Reason } from '../model/decision.ts'
+import type { InputDocument } from '../model/policy-input.ts'
 
 /** The `prev_hash` of a chain's first record. */
 export const FIRST_HASH: string = '0'.repeat(64)
@@ -19,8 +20,8 @@ export interface Envelope {
 export interface DecisionRecord {
   decision_id: string
   trace_id: string
-  /** For a call or a launch this is the operator's policy input, masked, with `method` and `server` added. */
-  input: Record<string, unknown>
+  /** The policy input, masked. */
+  input: InputDocument
   result: Decision
   /** False when observe mode let through what `result` would have stopped. */
   enforced: boolean

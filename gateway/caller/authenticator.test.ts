@@ -5,6 +5,7 @@ import fc from 'fast-check'
 import { SignJWT, UnsecuredJWT } from 'jose'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { scratch } from '../../test/support/gateway.ts'
+import { Masker } from '../audit/masker.ts'
 import { GATEWAY_ISSUER } from '../token/claims.ts'
 import { generateKey, importSigningKey } from '../token/keys.ts'
 import { Authenticator } from './authenticator.ts'
@@ -30,7 +31,12 @@ function setUp(a = fixedKeys([key.publicJwk]), time = { now: NOW }) {
     ['b', fixedKeys([other.publicJwk])],
     [GATEWAY_ISSUER, fixedKeys([gatewayKey.publicJwk])],
   ])
-  const authenticator = new Authenticator({ audience: 'remit', issuers, clock: () => time.now * 1000 })
+  const authenticator = new Authenticator({
+    audience: 'remit',
+    issuers,
+    masker: new Masker('masked', []),
+    clock: () => time.now * 1000,
+  })
   const verdict = async (token) =>
     authenticator.authenticate(await token).then(
       () => 'valid',
@@ -42,7 +48,7 @@ function setUp(a = fixedKeys([key.publicJwk]), time = { now: NOW }) {
 test.each(['EdDSA', 'ES256', 'RS256'])('accepts %s, with a kid or without', async (alg) => {
   const signer = importSigningKey(generateKey(alg))
   const { authenticator, verdict } = setUp(fixedKeys([key.publicJwk, signer.publicJwk]))
-  expect(await authenticator.authenticate(await sign({}, {}, signer))).toMatchObject({
+  expect((await authenticator.authenticate(await sign({}, {}, signer))).principal).toMatchObject({
     issuer: 'a',
     user: 'u',
     run: 'r',
@@ -108,9 +114,12 @@ test('iat and nbf get 30 seconds', async () => {
 test("root_iss counts under the gateway's keys only", async () => {
   const { authenticator, verdict } = setUp()
   const claims = { remit: { ...remit, root_iss: 'b' } }
-  expect(await authenticator.authenticate(await sign(claims))).toMatchObject({ issuer: 'a', signedByGateway: false })
+  expect((await authenticator.authenticate(await sign(claims))).principal).toMatchObject({
+    issuer: 'a',
+    signedByGateway: false,
+  })
   const signed = await sign({ ...claims, iss: GATEWAY_ISSUER }, {}, gatewayKey)
-  expect(await authenticator.authenticate(signed)).toMatchObject({ issuer: 'b', signedByGateway: true })
+  expect((await authenticator.authenticate(signed)).principal).toMatchObject({ issuer: 'b', signedByGateway: true })
   expect(await verdict(sign({ iss: GATEWAY_ISSUER, remit: { ...remit, root_iss: 'gone' } }, {}, gatewayKey))).toContain(
     'no longer listed',
   )
@@ -142,7 +151,7 @@ test('no edit of a token, and no other text, crashes it or passes as something e
   const property = fc.asyncProperty(fc.oneof(edited, forged, fc.string()), async (text) => {
     const result = await authenticator.authenticate(text).catch((error) => error)
     if (result instanceof Error) expect(result.code).toBe('invalid-token')
-    else expect(result).toEqual(original)
+    else expect(result.principal).toEqual(original.principal)
   })
   await fc.assert(property, { seed: 2, numRuns: 1000 })
 })

@@ -2,11 +2,13 @@ import { decodeProtectedHeader } from 'jose/decode/protected_header'
 import * as errors from 'jose/errors'
 import { jwtVerify } from 'jose/jwt/verify'
 import { LRUCache } from 'lru-cache'
+import type { Masker } from '../audit/masker.ts'
 import type { Principal } from '../model/chain.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
 import type { Clock } from '../model/runtime.ts'
 import { ALGORITHMS, GATEWAY_ISSUER, MAX_TOKEN_BYTES, parseClaims, TOKEN_TYPE } from '../token/claims.ts'
 import { readPayload } from '../token/read.ts'
+import { Caller } from './caller.ts'
 import type { KeySource, PublicKey } from './key-set.ts'
 
 /** For `iat` and `nbf` only: an expiry gets none. */
@@ -19,17 +21,18 @@ export interface AuthenticatorOptions {
   audience: string
   /** By `iss`, the gateway's own among them. */
   issuers: ReadonlyMap<string, KeySource>
+  masker: Masker
   clock: Clock
 }
 
 interface Verified {
-  principal: Principal
+  caller: Caller
   source: KeySource
   /** The keys as they were at verification. */
   keys: readonly PublicKey[]
 }
 
-/** Turns a bearer token into a principal. */
+/** Turns a bearer token into a caller. */
 export class Authenticator {
   readonly #options: AuthenticatorOptions
   readonly #cache = new LRUCache<string, Verified>({
@@ -43,7 +46,7 @@ export class Authenticator {
   }
 
   /** Throws `invalid-token`, with a message that never quotes the token. */
-  async authenticate(token: string): Promise<Principal> {
+  async authenticate(token: string): Promise<Caller> {
     let verified = this.#cache.get(token)
     if (!verified || verified.keys !== verified.source.keys()) {
       this.#cache.delete(token)
@@ -51,16 +54,16 @@ export class Authenticator {
       this.#dropExpired()
       this.#cache.set(token, verified)
     }
-    if (verified.principal.expiresAt * 1000 <= this.#options.clock()) throw expired()
-    return verified.principal
+    if (verified.caller.principal.expiresAt * 1000 <= this.#options.clock()) throw expired()
+    return verified.caller
   }
 
-  /** Much is worked out once a principal and kept with it, so short tokens must not pile up. */
+  /** A caller keeps much that was worked out for it, so short tokens must not pile up. */
   #dropExpired(): void {
     const now = this.#options.clock()
     if (Math.abs(now - this.#sweptAt) < SWEEP_INTERVAL_MS) return
     this.#sweptAt = now
-    const over = [...this.#cache.entries()].filter(([, { principal }]) => principal.expiresAt * 1000 <= now)
+    const over = [...this.#cache.entries()].filter(([, { caller }]) => caller.principal.expiresAt * 1000 <= now)
     for (const [token] of over) this.#cache.delete(token)
   }
 
@@ -76,7 +79,7 @@ export class Authenticator {
       keys = source.keys()
       payload = await this.#tryKeys(token, keys)
     }
-    if (payload) return { principal: this.#principalOf(payload), source, keys }
+    if (payload) return { caller: new Caller(this.#principalOf(payload), this.#options.masker, token), source, keys }
     if (keys.length === 0) throw invalid("The gateway has no keys for the token's issuer. Its log says why.")
     throw invalid("The token's signature matches none of its issuer's keys.")
   }

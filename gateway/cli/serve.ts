@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty'
 import { setFlagsFromString } from 'node:v8'
 import { loadConfig } from '../config/load.ts'
 import { createGateway, type Gateway } from '../server.ts'
@@ -6,19 +7,25 @@ import { printError } from './output.ts'
 
 export async function serve({ config: file }: ConfigOptions): Promise<void> {
   const config = loadConfig(file)
+  const atTerminal = process.stderr.isTTY
   let gateway: Gateway | undefined
   // Listened for before the start, so that an early signal still stops the stdio servers.
   const stopped = new Promise((resolve) => {
     process.on('SIGTERM', resolve).on('SIGINT', resolve)
-    // At a terminal it means that the window was closed. Elsewhere it comes from logrotate.
-    process.on('SIGHUP', process.stderr.isTTY ? resolve : () => gateway?.reopenLog())
+    process.on('SIGHUP', () => {
+      // A terminal whose window was closed sends it too, and is then a terminal no more.
+      if (atTerminal && !isatty(2)) return resolve(undefined)
+      gateway?.reopenLog()
+      // The gateway logs a configuration that it refuses.
+      gateway?.reload().catch(() => {})
+    })
   })
-  gateway = await createGateway(config)
+  gateway = await createGateway(config, { watch: { file } })
   keepHeapSmall()
   const { url, adminUrl, healthUrl } = gateway
   const routes = Object.keys(config.upstreams).map((name) => `${url}/mcp/${name}`)
   const signIn = `${adminUrl}/console/`
-  if (process.stderr.isTTY) {
+  if (atTerminal) {
     // The operator knows a token that they chose, and would not expect to see it printed.
     const consoleUrl = config.admin.token ? signIn : gateway.consoleUrl
     const places = [...routes.map((it) => `MCP      ${it}`), `admin    ${adminUrl}`, `console  ${consoleUrl}`]

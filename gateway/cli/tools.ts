@@ -1,13 +1,14 @@
+import { Caller } from '../caller/caller.ts'
 import { loadConfig } from '../config/load.ts'
-import type { Core } from '../core.ts'
-import type { Chain, Principal } from '../model/chain.ts'
+import type { Chain } from '../model/chain.ts'
 import { explain } from '../model/decision.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
 import type { Access } from '../model/grant.ts'
+import type { Snapshot } from '../runtime/snapshot.ts'
 import { contextTokens } from '../scan/context-tokens.ts'
-import type { Upstream } from '../upstream/connection.ts'
+import type { Upstream } from '../upstream/upstream.ts'
 import { grantOf } from './grant.ts'
-import { withOfflineCore } from './offline.ts'
+import { offlineCaller, withOfflineSnapshot } from './offline.ts'
 import type { ConfigOptions, GrantOptions, JsonOptions } from './options.ts'
 import { print, printError, printJson } from './output.ts'
 import { printTable } from './table.ts'
@@ -32,31 +33,34 @@ export async function tools(names: string[], options: ToolsOptions): Promise<voi
   const unknown = names.find((name) => !known.includes(name))
   if (unknown)
     throw new RemitError('invalid-usage', `There is no upstream ${unknown}. ${options.config} has: ${known.join(', ')}`)
-  const rows = await withOfflineCore(config, async (core) => {
-    const principal = await callerOf(options, core)
-    const wanted = [...core.upstreams.values()].filter(({ name }) => names.length === 0 || names.includes(name))
-    return (await Promise.all(wanted.map((upstream) => rowsOf(upstream, principal, core)))).flat()
+  const rows = await withOfflineSnapshot(config, async (now) => {
+    const caller = await callerOf(options, now)
+    const wanted = [...now.upstreams.values()].filter(({ name }) => names.length === 0 || names.includes(name))
+    return (await Promise.all(wanted.map((upstream) => rowsOf(upstream, caller, now)))).flat()
   })
   report(rows, options)
 }
 
-async function callerOf(options: ToolsOptions, { authenticator, issuers }: Core): Promise<Principal> {
+async function callerOf(options: ToolsOptions, now: Snapshot): Promise<Caller> {
   const grant = grantOf(options)
   if (options.token !== undefined) {
     if (grant || options.type) throw new RemitError('invalid-usage', 'Give either --token, or a grant and --type.')
-    return { ...(await authenticator.authenticate(await readToken(options.token))), signedByGateway: false }
+    return offlineCaller(now, await readToken(options.token))
   }
   const exp = Date.now() / 1000 + 3600
   const root = { agent: 'main', exp, grant: { access: 'destructive' as const, ...grant } }
   const chain: Chain = options.type ? [root, { agent: options.type, type: options.type, exp, grant }] : [root]
-  const [issuer = ''] = issuers.keys()
-  return { issuer, user: 'user', run: 'tools', chain, host: false, expiresAt: exp, signedByGateway: false }
+  const [issuer = ''] = now.issuers.keys()
+  return new Caller(
+    { issuer, user: 'user', run: 'tools', chain, host: false, expiresAt: exp, signedByGateway: false },
+    now.masker,
+  )
 }
 
-async function rowsOf(upstream: Upstream, principal: Principal, { authorizer }: Core): Promise<Row[]> {
-  const { decision, visible } = await authorizer.decide(principal, { kind: 'list', server: upstream.name })
-  if (decision.outcome !== 'allow') throw new RemitError('refused', explain(decision))
-  const entries = await upstream.listTools().catch((error: unknown) => {
+async function rowsOf(upstream: Upstream, caller: Caller, now: Snapshot): Promise<Row[]> {
+  const call = await now.admit(caller, { kind: 'list', server: upstream.name })
+  if (!call.allowed) throw new RemitError('refused', explain(call.decision))
+  const entries = await upstream.connection.listTools().catch((error: unknown) => {
     printError(`Upstream ${upstream.name} ${messageOf(error)}, so its tools are left out.`)
     process.exitCode = 1
     return []
@@ -65,7 +69,7 @@ async function rowsOf(upstream: Upstream, principal: Principal, { authorizer }: 
     const tool = upstream.describe(entry)
     return tool ? [{ kind: 'tool' as const, tool, tokens: contextTokens(entry) }] : []
   })
-  const granted = visible(listed)
+  const granted = call.visible(listed)
   return listed.map(({ tool, tokens }, i) => ({
     name: `${tool.server}/${tool.name}`,
     access: tool.access,

@@ -9,15 +9,21 @@ export interface Expansion {
   problems: Problem[]
 }
 
+/** Hears of each file that is about to be read, so that a gateway can follow its changes. */
+export type BeforeRead = (file: string) => void
+
 const REFERENCE = /\$\$\{|\$\{([^}]*)(\}?)/g
 
 /** Fills in `${VAR}` and `${file:path}` in every string. What is filled in is never expanded again. */
-export function expand(input: unknown, folder: string, env: NodeJS.ProcessEnv): Expansion {
+export function expand(input: unknown, folder: string, env: NodeJS.ProcessEnv, beforeRead?: BeforeRead): Expansion {
   const problems: Problem[] = []
   const fill = (path: Problem['path'], match: string, name: string | undefined, closed: string): string => {
     if (name === undefined) return '${'
     try {
-      return lookUp(closed ? name : '', folder, env)
+      if (!closed || !name.startsWith('file:')) return variable(closed ? name : '', env)
+      const file = resolve(folder, name.slice(5))
+      beforeRead?.(file)
+      return readTextFile(file).trimEnd()
     } catch (error) {
       problems.push({ path, message: messageOf(error) })
       return match
@@ -33,8 +39,7 @@ export function expand(input: unknown, folder: string, env: NodeJS.ProcessEnv): 
   return { value: walk(input, []), problems }
 }
 
-function lookUp(name: string, folder: string, env: NodeJS.ProcessEnv): string {
-  if (name.startsWith('file:')) return readTextFile(resolve(folder, name.slice(5))).trimEnd()
+function variable(name: string, env: NodeJS.ProcessEnv): string {
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is the syntax being explained
   if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error('expected ${NAME} or ${file:path}; write $${ for a plain ${')
   const text = Object.hasOwn(env, name) ? env[name] : undefined

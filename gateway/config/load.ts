@@ -3,7 +3,7 @@ import { isPair, isScalar, visit } from 'yaml'
 import { z } from 'zod'
 import { isObject } from '../json/value.ts'
 import { codeOf, RemitError } from '../model/errors.ts'
-import { expand } from './expand.ts'
+import { type BeforeRead, expand } from './expand.ts'
 import { type Config, configSchema } from './schema.ts'
 import { readTextFile } from './text-file.ts'
 import { YamlFile } from './yaml-file.ts'
@@ -11,15 +11,21 @@ import { YamlFile } from './yaml-file.ts'
 export const DEFAULT_CONFIG_FILE = 'remit.yaml'
 
 /** Throws `invalid-config`, with a line for each problem that names the file, line, key and fix. */
-export function loadConfig(path: string, env: NodeJS.ProcessEnv = process.env): Config {
-  return parseConfig(readConfig(path), path, env)
+export function loadConfig(path: string, env: NodeJS.ProcessEnv = process.env, beforeRead?: BeforeRead): Config {
+  beforeRead?.(path)
+  return parseConfig(readConfig(path), path, env, beforeRead)
 }
 
 /** As `loadConfig`, for text that stands for the file at `path`. */
-export function parseConfig(text: string, path: string, env: NodeJS.ProcessEnv = process.env): Config {
+export function parseConfig(
+  text: string,
+  path: string,
+  env: NodeJS.ProcessEnv = process.env,
+  beforeRead?: BeforeRead,
+): Config {
   const folder = dirname(resolve(path))
   const file = open(text, path)
-  const { value, problems } = expand(file.value() ?? {}, folder, env)
+  const { value, problems } = expand(file.value() ?? {}, folder, env, beforeRead)
   return file.parse(configSchema(folder), value, problems)
 }
 

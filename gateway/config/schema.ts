@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { isFirm } from '../decide/enforcement.ts'
-import { isLoopback } from '../http/caller.ts'
+import { isLoopback } from '../http/headers.ts'
 import { durationSchema } from '../model/duration.ts'
 import { DEFAULT_AUDIENCE } from '../token/claims.ts'
 import { auditShape } from './audit-schema.ts'

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { HOST_SERVER } from '../model/action.ts'
 import { durationSchema } from '../model/duration.ts'
 import { accessSchema } from '../model/grant.ts'
-import type { UpstreamSettings } from '../upstream/upstream.ts'
+import type { UpstreamSettings } from '../upstream/transport.ts'
 import { certificates } from './tls-schema.ts'
 import { flag, httpUrl, mapOf, wholeNumber } from './values.ts'
 

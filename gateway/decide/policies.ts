@@ -43,7 +43,9 @@ export class Policies {
   }
 
   #verdict(question: Question, state: RunState): StockVerdict {
-    const verdict = evaluating(() => this.#stock.evaluate(question.action, question.chain, question.stockFacts(state)))
+    const verdict = evaluating(() =>
+      this.#stock.evaluate(question.action, question.caller.stockChain, question.stockFacts(state)),
+    )
     if (verdict.deny.some(({ rule }) => isFirm(rule))) return verdict
     const hint = question.action.kind === 'tool' ? question.action.hint : undefined
     for (const it of verdict.deny) if (hint && it.rule === 'access-exceeded') it.message += ` ${hint}`
@@ -68,7 +70,7 @@ export class Policies {
   visible(question: Question, state: RunState, items: readonly ListItem[]): boolean[] {
     const visible = items.map(() => true)
     for (const { item, rule } of evaluating(() =>
-      this.#stock.hidden(items, question.chain, question.stockFacts(state)),
+      this.#stock.hidden(items, question.caller.stockChain, question.stockFacts(state)),
     )) {
       if (this.enforces(rule)) visible[item] = false
     }

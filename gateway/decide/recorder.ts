@@ -1,18 +1,19 @@
 import { randomUUID } from 'node:crypto'
 import type { DecisionLog } from '../audit/decision-log.ts'
 import type { Inspection, Masker } from '../audit/masker.ts'
-import type { DecisionRecord } from '../audit/records.ts'
-import type { Action, UnreadAction } from '../model/action.ts'
-import type { Principal } from '../model/chain.ts'
+import type { AdminRecord, DecisionRecord, LogRecord } from '../audit/records.ts'
+import type { Caller } from '../caller/caller.ts'
+import { type Action, argumentsOf, type UnreadAction } from '../model/action.ts'
 import { type Decision, goesAhead, type Reason } from '../model/decision.ts'
+import { messageOf } from '../model/errors.ts'
+import type { Logger } from '../model/runtime.ts'
 import type { RunState } from '../runs/run-state.ts'
 import type { Judgement } from './enforcement.ts'
-import { agentFacts, argumentsOf, subjectOf } from './question.ts'
+import type { Events, Settled } from './events.ts'
+import { inputOf, maskInput } from './input.ts'
 
-/** All that is known of an action when it has been judged. */
-export interface Conclusion {
-  principal?: Principal
-  action: Action | UnreadAction
+/** What judging an action found. */
+export interface Judged {
   judgement: Judgement
   /** What the judgement would have been, where observe mode relaxed it to an allow. */
   unenforced?: Judgement
@@ -23,98 +24,96 @@ export interface Conclusion {
   now: number
 }
 
-/** Turns a conclusion into a decision and its records. */
+/** Writes each kind of record to the decision log, and then tells the observers. */
 export class Recorder {
-  readonly #log: DecisionLog
+  readonly #decisionLog: DecisionLog
   readonly #masker: Masker
+  readonly #events: Events
+  readonly #log: Logger
 
-  constructor(log: DecisionLog, masker: Masker) {
-    this.#log = log
-    this.#masker = masker
+  constructor(parts: { decisionLog: DecisionLog; masker: Masker; events: Events; log: Logger }) {
+    this.#decisionLog = parts.decisionLog
+    this.#masker = parts.masker
+    this.#events = parts.events
+    this.#log = parts.log
   }
 
   /** Throws `log-unavailable`. */
-  record(id: string, conclusion: Conclusion): Decision {
-    const { action, judgement, unenforced, observed, bundles, inspection } = conclusion
-    const decision = this.#decision(id, judgement)
+  decision(id: string, caller: Caller | undefined, action: Action | UnreadAction, judged: Judged): Decision {
+    const { judgement, unenforced, observed, state, bundles, inspection } = judged
+    const decision = this.#masked(id, judgement)
+    const input = maskInput(inputOf(caller?.shown, action, state, judged.now), this.#masker)
     const args = argumentsOf(action)
     const logged = args && this.#masker.arguments(args, inspection ?? this.#masker.inspect(args.value))
-    this.#log.write({
+    if (input.launch || input.resource) input.findings = inspection?.findings ?? []
+    const record = {
       decision_id: id,
       trace_id: action.traceId ?? randomUUID().replaceAll('-', ''),
-      input: Object.assign(this.#input(conclusion), logged?.fields),
+      input: Object.assign(input, logged?.fields),
       masked: logged?.masked,
       erased: logged?.erased,
-      result: unenforced ? this.#decision(id, unenforced) : decision,
+      result: unenforced ? this.#masked(id, unenforced) : decision,
       enforced: !unenforced,
       observed: observed?.length ? observed : undefined,
       bundles,
-    })
-    if (goesAhead(judgement)) this.#recordAdmissions(id, conclusion)
+    }
+    this.#write(record, (line) => this.#events.emit('decided', { record, line, caller }))
+    if (caller && state && action.kind !== 'list' && goesAhead(judgement)) this.#admissions(id, caller, state)
     return decision
   }
 
+  /** Never throws: the call has happened, and no failure here can stop it. */
+  outcome(settled: Settled): void {
+    this.#tryWrite(settled.record, () => this.#events.emit('settled', settled))
+  }
+
+  /** For an operator's action that is about to be carried out. Throws `log-unavailable`. */
+  admin(admin: AdminRecord['admin']): void {
+    this.#write({ admin }, (line) => this.#events.emit('administered', { record: { admin }, line }))
+  }
+
+  /** For one that has already been refused, or has failed. */
+  tryAdmin(admin: AdminRecord['admin']): void {
+    this.#tryWrite({ admin }, (line) => this.#events.emit('administered', { record: { admin }, line }))
+  }
+
   // A message may quote an argument, so the caller and the log both get it masked.
-  #decision(id: string, { outcome, reasons, warnings, approval }: Judgement): Decision {
+  #masked(id: string, { outcome, reasons, warnings, approval }: Judgement): Decision {
     const mask = (it: Reason): Reason => ({ ...it, message: this.#masker.text(it.message) })
     const decision: Decision = { id, outcome, reasons: reasons.map(mask), warnings: warnings.map(mask) }
     if (approval) decision.approval = approval
     return decision
   }
 
-  #input({ principal, action, state, inspection, now }: Conclusion): DecisionRecord['input'] {
-    const shown = principal && this.#masker.principal(principal)
-    const input = {
-      kind: action.kind,
-      method: action.method && this.#masker.text(action.method),
-      server: action.server && this.#masker.text(action.server),
-      now: Math.floor(now / 1000),
-      issuer: shown?.issuer,
-      user: shown?.user,
-      run: shown?.run,
-      instruction: shown?.instruction,
-      chain: shown?.chain,
-      agent: shown && agentFacts(shown.chain, state),
-      host: principal?.via && this.#masker.withoutCredentials(principal.via),
-    }
-    return Object.assign(input, this.#subject(action, state, inspection))
-  }
-
-  #subject(action: Conclusion['action'], state: RunState | undefined, inspection: Inspection | undefined): object {
-    switch (action.kind) {
-      case 'tool': {
-        const { server, name, access, annotations } = action.tool
-        return { tool: { server: this.#masker.text(server), name: this.#masker.text(name), access, annotations } }
-      }
-      case 'resource':
-      case 'prompt':
-        return { ...(this.#masker.inspect(subjectOf(action)).masked as object), findings: [] }
-      case 'launch': {
-        const { agent, type, task, grant, self_grant } = this.#masker.link(action.link)
-        const launch = { agent, type, number: state?.links.at(-1)?.number ?? 0, task }
-        return { launch, launch_grants: { grant, self_grant }, findings: inspection?.findings ?? [] }
-      }
-      case 'control':
-        return { control: this.#masker.withoutCredentials(action.control) }
-      default:
-        return {}
-    }
-  }
-
-  #recordAdmissions(id: string, { principal, action, state }: Conclusion): void {
-    if (!principal || !state || action.kind === 'list' || state.links.every((it) => it.admission)) return
-    const { user, run } = this.#masker.principal(principal)
+  #admissions(id: string, { principal, shown: { user, run } }: Caller, state: RunState): void {
+    if (state.links.every((it) => it.admission)) return
     const links = state.links.map(({ link }) => this.#masker.link(link))
     for (const [i, { admission, number }] of state.links.entries()) {
       const [parent, link] = [links[i - 1], links[i]]
       if (admission || !parent || !link) continue
-      const via = i === principal.chain.length ? 'launch' : 'first-call'
+      const via = i === principal.chain.length ? ('launch' as const) : ('first-call' as const)
       const { agent, type } = link
-      const chain = links.slice(0, i + 1)
-      this.#log.write({
-        delegation_of: id,
-        delegation: { user, run, parent: parent.agent, agent, type, number, chain, via },
-      })
+      const delegation = { user, run, parent: parent.agent, agent, type, number, chain: links.slice(0, i + 1), via }
+      const record = { delegation_of: id, delegation }
+      this.#write(record, () => this.#events.emit('admitted', record))
+    }
+  }
+
+  #write(record: LogRecord, announce: (line: string) => void): void {
+    const line = this.#decisionLog.write(record)
+    try {
+      announce(line)
+    } catch (error) {
+      // The record stands, so the call must get the answer that it states.
+      this.#log.error({ error: messageOf(error) }, 'a reader of the decision log failed')
+    }
+  }
+
+  #tryWrite(record: LogRecord, announce: (line: string) => void): void {
+    try {
+      this.#write(record, announce)
+    } catch {
+      // The failure shows in health, and refuses the next call.
     }
   }
 }

@@ -13,7 +13,7 @@ export const NO_ARGUMENTS: Arguments = { value: {}, json: '{}' }
 /** The server name under which grants and the log know a host's built-in tools. */
 export const HOST_SERVER = 'host'
 
-/** How a request arrived. It goes into the log and plays no part in the decision. */
+/** How a request arrived. The stock policy reads none of it. */
 export interface Origin {
   /** The MCP method, or the HTTP method and route. */
   method?: string
@@ -99,3 +99,7 @@ export type ListItem =
   | { kind: 'tool'; tool: ToolFacts }
   | { kind: 'resource'; server: string; uri: string }
   | { kind: 'prompt'; server: string; name: string }
+
+export function argumentsOf(action: Action | UnreadAction): Arguments | undefined {
+  return action.kind === 'tool' || action.kind === 'prompt' ? action.arguments : undefined
+}

@@ -1,6 +1,6 @@
 import type { HostFacts, Link } from './chain.ts'
 import type { Finding } from './finding.ts'
-import type { Access } from './grant.ts'
+import type { Access, Grant } from './grant.ts'
 
 /** MCP's tool hints, with MCP's defaults filled in so that a rule never meets an undefined one. */
 export interface Annotations {
@@ -28,9 +28,13 @@ export interface AgentFacts {
   age: number
 }
 
-/** The `input` of the operator's Rego. The decision log records the same document, masked. */
+/** The `input` of the operator's Rego. */
 export interface PolicyInput {
   kind: 'tool' | 'resource' | 'prompt' | 'launch'
+  /** The MCP method, the hook event, or the HTTP method and route. */
+  method?: string
+  /** The upstream that the request was sent to. */
+  server?: string
   /** Whole seconds since the epoch. */
   now: number
   /** The issuer of the run's root token. */
@@ -50,7 +54,14 @@ export interface PolicyInput {
   arguments?: Record<string, unknown>
   /** The sub-agent that would start. */
   launch?: { agent: string; type?: string; number: number; task?: string }
+  launch_grants?: Pick<Link, 'grant' | 'self_grant'>
   findings: Finding[]
   /** Present when a host's hook reported the action. */
   host?: HostFacts
+}
+
+/** The same document for any request, as the decision log records it. One that was refused unread has little but a `kind`. */
+export interface InputDocument extends Partial<Omit<PolicyInput, 'kind'>> {
+  kind: PolicyInput['kind'] | 'list' | 'session' | 'control' | 'request'
+  control?: { end?: string[]; narrow?: Grant }
 }

@@ -1,12 +1,11 @@
 import { hash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import type { Action, ListItem } from '../model/action.ts'
-import type { Chain } from '../model/chain.ts'
 import type { Reason, Verdict } from '../model/decision.ts'
 import type { OperatorLimits } from '../model/limits.ts'
 import { FIRM_RULES, POLICY_RULES } from '../model/rules.ts'
 import { Engine } from './engine.ts'
-import { actionInput, listInput, type Prepared, prepareChain, prepareData, type StockFacts } from './stock-input.ts'
+import { actionInput, listInput, type Prepared, prepareData, type StockFacts } from './stock-input.ts'
 
 export interface StockVerdict extends Verdict {
   /** Only for the log. */
@@ -20,24 +19,26 @@ const MAX_MEMORY_BYTES = 256 * 1024 * 1024
 const LIST_BATCH = 250
 const RULES: readonly string[] = [...FIRM_RULES, ...POLICY_RULES]
 
+/** Each reload makes a new policy, over the one module. */
+let compiled: { module: WebAssembly.Module; revision: string } | undefined
+
 /** The policy in policies-rego/stock. */
 export class StockPolicy {
   readonly revision: string
   readonly #engine: Engine
   readonly #data: Prepared
-  readonly #chains = new WeakMap<Chain, Prepared>()
 
   constructor(limits: OperatorLimits) {
-    const wasm = readFileSync(MODULE)
-    this.revision = hash('sha256', wasm).slice(0, 12)
+    compiled ??= compile()
+    const { module, revision } = compiled
+    this.revision = revision
     this.#data = prepareData(limits)
-    const module = new WebAssembly.Module(wasm)
     this.#engine = new Engine({ module, data: this.#data.json, maxMemoryBytes: MAX_MEMORY_BYTES })
   }
 
   /** For a launch, `chain` ends with the new link. */
-  evaluate(action: Action, chain: Chain, facts: StockFacts): StockVerdict {
-    const input = actionInput(action, this.#prepared(chain), this.#data, facts)
+  evaluate(action: Action, chain: Prepared, facts: StockFacts): StockVerdict {
+    const input = actionInput(action, chain, this.#data, facts)
     const verdict = this.#evaluate<StockVerdict>('remit/stock/verdict', input)
     // A set has no order, and the first reason is the one that metrics and the console show.
     if (verdict.deny.length > 1) verdict.deny.sort((a, b) => RULES.indexOf(a.rule) - RULES.indexOf(b.rule))
@@ -45,10 +46,10 @@ export class StockPolicy {
   }
 
   /** The items, all of one kind, that the caller could never use. An item appears once for each rule that hides it. */
-  hidden(items: readonly ListItem[], chain: Chain, facts: StockFacts): { item: number; rule: string }[] {
+  hidden(items: readonly ListItem[], chain: Prepared, facts: StockFacts): { item: number; rule: string }[] {
     const hidden: { item: number; rule: string }[] = []
     for (let start = 0; start < items.length; start += LIST_BATCH) {
-      const input = listInput(items.slice(start, start + LIST_BATCH), this.#prepared(chain), facts)
+      const input = listInput(items.slice(start, start + LIST_BATCH), chain, facts)
       for (const { item, rule } of this.#evaluate<typeof hidden>('remit/stock/hidden', input)) {
         hidden.push({ item: start + item, rule })
       }
@@ -61,10 +62,9 @@ export class StockPolicy {
     if (result === undefined) throw new Error(`${entrypoint} is undefined`)
     return result as T
   }
+}
 
-  #prepared(chain: Chain): Prepared {
-    const prepared = this.#chains.get(chain) ?? prepareChain(chain)
-    this.#chains.set(chain, prepared)
-    return prepared
-  }
+function compile(): NonNullable<typeof compiled> {
+  const wasm = readFileSync(MODULE)
+  return { module: new WebAssembly.Module(wasm), revision: hash('sha256', wasm).slice(0, 12) }
 }

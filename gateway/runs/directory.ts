@@ -58,7 +58,7 @@ export class RunDirectory {
     const ids = (await this.#store.spaces(RUN_SPACE)).map((space) => space.slice(RUN_SPACE.length))
     const runs: RunSummary[] = []
     for (let i = 0; i < ids.length; i += READ_BATCH) {
-      const batch = await Promise.all(ids.slice(i, i + READ_BATCH).map((id) => this.#summary(id)))
+      const batch = await Promise.all(ids.slice(i, i + READ_BATCH).map((id) => this.byId(id)))
       runs.push(...batch.filter((run) => run !== undefined))
       // SQLite answers without ever yielding, and calls must not wait for a long list.
       await new Promise(setImmediate)
@@ -68,7 +68,7 @@ export class RunDirectory {
 
   /** By its id, the start of its id, or its name. */
   async find(reference: string): Promise<RunSummary> {
-    const exact = /^[0-9a-f]{32}$/.test(reference) && (await this.#summary(reference))
+    const exact = /^[0-9a-f]{32}$/.test(reference) && (await this.byId(reference))
     if (exact) return exact
     const named = ({ id, run }: RunSummary): boolean =>
       run === reference || (reference.length >= 6 && id.startsWith(reference))
@@ -114,7 +114,8 @@ export class RunDirectory {
     return Math.min(admission.exp, seconds(admission.since) + maxAge)
   }
 
-  async #summary(id: string): Promise<RunSummary | undefined> {
+  /** Undefined for a run that is not in the store, as a wholly refused one is not. */
+  async byId(id: string): Promise<RunSummary | undefined> {
     const draft = new Draft(this.#store, RUN_SPACE + id)
     await draft.load([fields.run, fields.runDescription, fields.subagents])
     const [run, description] = [draft.get(fields.run), draft.get(fields.runDescription)]

@@ -20,7 +20,7 @@ export class Draft {
    * Counters may move before the commit: their maximum guards them, so parallel calls never conflict over a budget.
    */
   async load(fields: readonly string[], counters: readonly string[] = []): Promise<void> {
-    this.#counters = counters
+    this.#counters = this.#counters.length === 0 ? counters : [...this.#counters, ...counters]
     const names = [...fields, ...counters]
     for (const name of this.#values.keys()) if (!names.includes(name)) names.push(name)
     await this.#read(names)

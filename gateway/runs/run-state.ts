@@ -1,8 +1,8 @@
 import { digestOf } from '../json/digest.ts'
 import type { Chain, Link, Principal } from '../model/chain.ts'
 import { maxAgeOf, type OperatorLimits } from '../model/limits.ts'
+import type { ChainFields } from './chain-fields.ts'
 import type { Draft } from './draft.ts'
-import { type Places, placesOf } from './places.ts'
 import { type Admission, type ChildrenRecord, fields, type Narrowing, type RunRecord } from './records.ts'
 
 /** What is remembered about one link of a chain. */
@@ -21,6 +21,15 @@ export interface LinkState {
   running?: number
 }
 
+/** What reading a run needs to know of a caller. */
+export interface RunMember {
+  runId: string
+  principal: Principal
+  /** The principal's, and for a launch also the new link. */
+  chain: Chain
+  storeFields: ChainFields
+}
+
 export interface RunSettings {
   limits: OperatorLimits
   /** Seconds that a run's state outlasts its latest expiry. */
@@ -30,41 +39,47 @@ export interface RunSettings {
 /** Characters of an agent's task that the store keeps. The decision log has all of it. */
 const KEPT_TASK = 2000
 
-/** One snapshot of what is remembered about a chain and its run, and the changes that an action would make. */
+/** One reading of what is remembered about a chain and its run, and the changes that an action would make. */
 export class RunState {
   readonly draft: Draft
   readonly now: number
   links: LinkState[] = []
-  /** Those that bind this chain: the run's own, and lifted ones that one of its agents keeps. */
+  /** The narrowings that bind this chain: those not lifted, and lifted ones that one of its agents keeps. */
   narrowings: Narrowing[] = []
   readonly #principal: Principal
   readonly #chain: Chain
   readonly #settings: RunSettings
-  readonly #places: Places
-  #counters: Places['counters']
+  readonly #fields: ChainFields
+  #counters: ChainFields['counters']
   #run: RunRecord | undefined
 
-  /** `chain` is the principal's, and for a launch also has the new link. */
-  constructor(draft: Draft, principal: Principal, chain: Chain, settings: RunSettings, now: number) {
+  constructor(draft: Draft, { principal, chain, storeFields }: RunMember, settings: RunSettings, now: number) {
     this.draft = draft
     this.now = now
     this.#principal = principal
     this.#chain = chain
     this.#settings = settings
-    this.#places = placesOf(chain)
-    this.#counters = this.#places.counters
+    this.#fields = storeFields
+    this.#counters = this.#fields.counters
   }
 
   /** One read for an agent that is known. Anything more that the first read calls for is read together with it. */
   async load(more: readonly string[] = []): Promise<void> {
-    let wanted = [...this.#places.records, ...more]
+    let wanted = [...this.#fields.records, ...more]
     do {
       await this.draft.load(wanted, [...this.#counters.values()])
       this.#run = this.draft.get(fields.run)
-      this.links = this.#places.links.map((place) => this.#linkState(place))
+      this.links = this.#fields.links.map((link) => this.#linkState(link))
       this.narrowings = this.#run?.narrowings.filter((narrowing) => this.#binds(narrowing)) ?? []
       wanted = this.#alsoWanted().filter((field) => !this.draft.has(field))
     } while (wanted.length > 0)
+  }
+
+  /** The state of another agent of this run, in the same transaction. Load this one again afterwards. */
+  async alongside(other: RunMember): Promise<RunState> {
+    const state = new RunState(this.draft, other, this.#settings, this.now)
+    await state.load()
+    return state
   }
 
   get known(): boolean {
@@ -125,11 +140,11 @@ export class RunState {
           self_grant,
         })
       }
-      if (i > 0) this.#seat(state, admission)
+      if (i > 0) this.#addChild(state, admission)
     }
   }
 
-  #seat({ link, path, admission: earlier }: LinkState, { number, since, exp }: Admission): void {
+  #addChild({ link, path, admission: earlier }: LinkState, { number, since, exp }: Admission): void {
     const { limits } = this.#settings
     const { launched, slots } = this.#siblings(path)
     const until = Math.min(exp * 1000, since + maxAgeOf(limits, link.type) * 1000)
@@ -138,7 +153,7 @@ export class RunState {
     if (!earlier) this.draft.put(fields.subagents, this.subagents + 1)
   }
 
-  #linkState({ link, path, agent, exp }: Places['links'][number]): LinkState {
+  #linkState({ link, path, agent, exp }: ChainFields['links'][number]): LinkState {
     const record = this.draft.get(agent)
     const admission = record?.admission
     // The gateway signs only for an agent that it has admitted, so the store must have lost it, and maybe its end too.

@@ -1,12 +1,11 @@
-import type { Chain, Principal } from '../model/chain.ts'
 import { RemitError } from '../model/errors.ts'
 import type { Grant } from '../model/grant.ts'
 import type { Clock } from '../model/runtime.ts'
 import type { Store } from '../store/store.ts'
 import { Draft } from './draft.ts'
-import { fields, type Narrowing, RUN_SPACE, type RunRecord, runId } from './records.ts'
+import { fields, type Narrowing, RUN_SPACE, type RunRecord } from './records.ts'
 import { CONFLICT, Retrier } from './retry.ts'
-import { keepUntil, type RunSettings, RunState } from './run-state.ts'
+import { keepUntil, type RunMember, type RunSettings, RunState } from './run-state.ts'
 
 /** Every call reads them all, lifted ones too. */
 const MAX_NARROWINGS = 100
@@ -18,7 +17,6 @@ export class Runs {
   readonly #settings: RunSettings
   readonly #clock: Clock
   readonly #retrier = new Retrier()
-  readonly #ids = new WeakMap<Principal, string>()
 
   constructor(store: Store, settings: RunSettings, clock: Clock) {
     this.#store = store
@@ -26,18 +24,12 @@ export class Runs {
     this.#clock = clock
   }
 
-  idOf(principal: Principal): string {
-    const id = this.#ids.get(principal) ?? runId(principal)
-    this.#ids.set(principal, id)
-    return id
-  }
-
-  /** Hands `work` a snapshot and commits what it staged. On a conflict `work` runs again, on a fresh snapshot. */
-  transact<T>(principal: Principal, chain: Chain, work: (state: RunState) => T | Promise<T>): Promise<T> {
-    const id = this.idOf(principal)
+  /** Hands `work` the run's state, and commits what it staged. On a conflict `work` runs again, on a fresh reading. */
+  transact<T>(caller: RunMember, work: (state: RunState) => T | Promise<T>): Promise<T> {
+    const id = caller.runId
     return this.#retrier.run(id, async () => {
       const draft = new Draft(this.#store, RUN_SPACE + id)
-      const state = new RunState(draft, principal, chain, this.#settings, this.#clock())
+      const state = new RunState(draft, caller, this.#settings, this.#clock())
       await state.load()
       const result = await work(state)
       return (await draft.commit(state.keepUntil)) ? result : CONFLICT
@@ -45,17 +37,17 @@ export class Runs {
   }
 
   /** As `transact`, for fields that a door keeps in a run's space. The run need not be known yet. */
-  amend<T>(principal: Principal, wanted: string[], work: (draft: Draft) => T | Promise<T>): Promise<T> {
-    const id = this.idOf(principal)
+  amend<T>(caller: RunMember, wanted: string[], work: (draft: Draft) => T | Promise<T>): Promise<T> {
+    const id = caller.runId
     return this.#retrier.run(id, async () => {
       const draft = new Draft(this.#store, RUN_SPACE + id)
       await draft.load(wanted)
       const result = await work(draft)
-      return (await draft.commit(keepUntil(principal.expiresAt, this.#settings))) ? result : CONFLICT
+      return (await draft.commit(keepUntil(caller.principal.expiresAt, this.#settings))) ? result : CONFLICT
     })
   }
 
-  /** Those in force. Undefined for a run that is not known. */
+  /** The narrowings that have not been lifted. Undefined for a run that is not known. */
   async narrowingsOf(id: string): Promise<Narrowing[] | undefined> {
     const draft = new Draft(this.#store, RUN_SPACE + id)
     await draft.load([fields.run])

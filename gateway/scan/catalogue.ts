@@ -4,7 +4,7 @@ import { describeHostTool, type HostSettings } from '../hosts/tools.ts'
 import { type JsonObject, valueAt } from '../json/value.ts'
 import { HOST_SERVER } from '../model/action.ts'
 import type { Access } from '../model/grant.ts'
-import { describeTool } from '../upstream/tool-access.ts'
+import { describeTool, withOverrides } from '../upstream/tool-access.ts'
 import { contextTokens } from './context-tokens.ts'
 import { guessAccess } from './guess-access.ts'
 import type { ToolList } from './servers.ts'
@@ -32,7 +32,7 @@ export class Catalogue {
         const name = valueAt(entry, 'name')
         if (typeof name !== 'string') continue
         const tool = `${shown(server)}/${shown(name)}`
-        const { access } = describeTool(server, name, valueAt(entry, 'annotations'), settings)
+        const { access } = withOverrides(describeTool(server, name, valueAt(entry, 'annotations')), settings)
         this.listed.set(tool, { tool, access, tokens: contextTokens(entry) })
       }
     }

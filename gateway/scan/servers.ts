@@ -8,9 +8,8 @@ import { upstreamOf } from '../hosts/claude-code/setup/server-entry.ts'
 import { settingsOf } from '../hosts/setup/servers.ts'
 import { isObject, tryParse, valueAt } from '../json/value.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
-import { Upstream } from '../upstream/connection.ts'
-import type { UpstreamSettings } from '../upstream/upstream.ts'
-import { VERSION } from '../version.ts'
+import { Connection } from '../upstream/connection.ts'
+import type { UpstreamSettings } from '../upstream/transport.ts'
 
 export interface ServerOptions {
   mcpConfig?: string
@@ -69,15 +68,14 @@ async function fetchToolLists(servers: Record<string, UpstreamSettings>, notes: 
   const lists = Object.entries(servers).map(async ([server, settings]) => {
     const literals = Object.values({ ...settings.headers, ...settings.env }).filter((value) => value.length >= 8)
     const mask = (text: string): string => maskText(text, { literals })
-    const parts = { maxResponseBytes: MAX_LIST_BYTES, version: VERSION, mask, clock: Date.now, log: SILENT }
-    const upstream = new Upstream(server, settings, parts)
+    const connection = new Connection(server, settings, MAX_LIST_BYTES, { mask, clock: Date.now, log: SILENT })
     try {
-      return [{ server, settings, entries: await upstream.listTools() }]
+      return [{ server, settings, entries: await connection.listTools() }]
     } catch (error) {
       notes.push(`MCP server ${server} ${mask(messageOf(error))}, so its tools are left out.`)
       return []
     } finally {
-      await upstream.close()
+      await connection.close()
     }
   })
   return (await Promise.all(lists)).flat()

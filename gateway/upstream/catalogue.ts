@@ -5,6 +5,7 @@ import { ACCESS_LEVELS } from '../model/grant.ts'
 import type { ToolFacts } from '../model/policy-input.ts'
 import type { Clock } from '../model/runtime.ts'
 import { UpstreamError, type View } from './client.ts'
+import { describeTool } from './tool-access.ts'
 
 export interface CatalogueEntry {
   facts: ToolFacts
@@ -20,9 +21,8 @@ interface Slot {
 }
 
 export interface CatalogueOptions {
+  server: string
   fetch(view: View): Promise<unknown[]>
-  /** Undefined for an entry with no name. */
-  describe(item: unknown): ToolFacts | undefined
   clock: Clock
 }
 
@@ -64,6 +64,10 @@ export class Catalogue {
     this.#slots.delete(keyOf(view))
   }
 
+  clear(): void {
+    this.#slots.clear()
+  }
+
   /** Forgets a view if a list that a client is getting shows it to be out of date. */
   compare(view: View, items: readonly unknown[]): void {
     const tools = this.#slots.get(keyOf(view))?.tools
@@ -100,8 +104,10 @@ export class Catalogue {
   }
 
   #entry(item: unknown): CatalogueEntry | undefined {
-    const facts = this.#options.describe(item)
-    return facts && { facts, inputSchema: valueAt(item, 'inputSchema') }
+    const name = valueAt(item, 'name')
+    if (typeof name !== 'string') return undefined
+    const facts = describeTool(this.#options.server, name, valueAt(item, 'annotations'))
+    return { facts, inputSchema: valueAt(item, 'inputSchema') }
   }
 }
 

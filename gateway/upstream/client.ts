@@ -12,7 +12,7 @@ import {
   messageOfValue,
   QUICK_TIMEOUT_MS,
   type Transport,
-} from './upstream.ts'
+} from './transport.ts'
 
 /** Whose view of the upstream: one session's, or that of all callers who have none. */
 export interface View {
@@ -51,10 +51,10 @@ export function meansLostSession(status: number | undefined, body: string): bool
 export class OwnClient {
   readonly #transport: Transport
   readonly #info: JsonObject
-  readonly #timeoutMs: number
+  readonly #timeoutMs: () => number
 
-  constructor(transport: Transport, version: string, timeoutMs: number) {
-    this.#timeoutMs = Math.min(timeoutMs, QUICK_TIMEOUT_MS)
+  constructor(transport: Transport, version: string, timeoutMs: () => number) {
+    this.#timeoutMs = timeoutMs
     this.#transport = transport
     this.#info = { name: 'remit', version }
   }
@@ -122,7 +122,7 @@ export class OwnClient {
     const message = body && messageOfValue(body)
     const exchange = { ...view, verb, headers, message, user: GATEWAY_ITSELF, agent: GATEWAY_ITSELF }
     // `initialize` may have to wait for a server to be downloaded and started.
-    const limit = body?.method === 'initialize' ? QUICK_TIMEOUT_MS : this.#timeoutMs
+    const limit = body?.method === 'initialize' ? QUICK_TIMEOUT_MS : Math.min(this.#timeoutMs(), QUICK_TIMEOUT_MS)
     return new Promise((resolve, reject) => {
       let head: Head = { status: 0, stream: false }
       const settle = (outcome: JsonObject | undefined | UpstreamError): void => {

@@ -1,17 +1,14 @@
-import { valueAt } from '../json/value.ts'
+import { isDeepStrictEqual } from 'node:util'
 import { messageOf } from '../model/errors.ts'
-import type { ToolFacts } from '../model/policy-input.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
+import { VERSION } from '../version.ts'
 import { Catalogue } from './catalogue.ts'
 import { OwnClient, UpstreamError } from './client.ts'
 import { HttpTransport } from './http.ts'
 import { StdioTransport } from './stdio/transport.ts'
-import { describeTool } from './tool-access.ts'
-import { MODERN_REVISION, type Transport, type UpstreamSettings } from './upstream.ts'
+import { MODERN_REVISION, type Transport, type UpstreamSettings } from './transport.ts'
 
-export interface UpstreamParts {
-  maxResponseBytes: number
-  version: string
+export interface ConnectionParts {
   /** Applied to whatever the upstream wrote, before it is logged. */
   mask(text: string): string
   clock: Clock
@@ -23,37 +20,74 @@ export type UpstreamHealth = { status: 'unknown' | 'ok' } | { status: 'failing';
 const RECHECK_MS = 15_000
 const MODERN = { modern: true, version: MODERN_REVISION }
 
-/** One MCP server behind the gateway. */
-export class Upstream {
+/** The sessions, processes, catalogue and health of one MCP server. A reload keeps it for as long as it `serves`. */
+export class Connection {
   readonly name: string
-  readonly settings: UpstreamSettings
   readonly transport: Transport
   readonly catalogue: Catalogue
   health: UpstreamHealth = { status: 'unknown' }
-  readonly #parts: UpstreamParts
+  readonly #maxResponseBytes: number
+  readonly #parts: ConnectionParts
   readonly #client: OwnClient
+  /** The latest, for the gateway's own requests. A call uses those of its snapshot. */
+  #settings: UpstreamSettings
   #recheck: NodeJS.Timeout | undefined
+  #watching = false
   #closed = false
+  #requests = 0
+  #onIdle: (() => void) | undefined
 
-  constructor(name: string, settings: UpstreamSettings, parts: UpstreamParts) {
+  constructor(name: string, settings: UpstreamSettings, maxResponseBytes: number, parts: ConnectionParts) {
     this.name = name
-    this.settings = settings
+    this.#settings = settings
+    this.#maxResponseBytes = maxResponseBytes
     this.#parts = parts
     this.transport = this.#connect()
-    this.#client = new OwnClient(this.transport, parts.version, settings.timeout * 1000)
-    this.catalogue = new Catalogue({
-      fetch: (view) => this.#client.listTools(view),
-      describe: (item) => this.describe(item),
-      clock: parts.clock,
-    })
+    this.#client = new OwnClient(this.transport, VERSION, () => this.#settings.timeout * 1000)
+    this.catalogue = new Catalogue({ server: name, fetch: (view) => this.#client.listTools(view), clock: parts.clock })
   }
 
-  /** The facts about an entry of its tool list. */
-  describe(item: unknown): ToolFacts | undefined {
-    const name = valueAt(item, 'name')
-    return typeof name === 'string'
-      ? describeTool(this.name, name, valueAt(item, 'annotations'), this.settings)
-      : undefined
+  get retired(): boolean {
+    return this.#onIdle !== undefined
+  }
+
+  /** Whether these settings differ from its own only in what each call reads for itself. */
+  serves(settings: UpstreamSettings, maxResponseBytes: number): boolean {
+    const fixed = ({
+      headers,
+      tools,
+      preset,
+      roots,
+      check_arguments,
+      timeout,
+      max_requests,
+      ...rest
+    }: UpstreamSettings): object => rest
+    return maxResponseBytes === this.#maxResponseBytes && isDeepStrictEqual(fixed(settings), fixed(this.#settings))
+  }
+
+  /** Takes the settings of the snapshot that now serves. The first time, it starts to check the server's health. */
+  adopt(settings: UpstreamSettings): void {
+    // A server may show another credential other tools.
+    if (!isDeepStrictEqual(settings.headers, this.#settings.headers)) this.catalogue.clear()
+    this.#settings = settings
+    if (!this.#watching) void this.#watch()
+  }
+
+  /** Counts a request from its first byte. Returns the function to call when it is over. */
+  hold(): () => void {
+    this.#requests++
+    return () => {
+      if (--this.#requests === 0) this.#onIdle?.()
+    }
+  }
+
+  /** Resolves when its last request is over. */
+  retire(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onIdle = resolve
+      if (this.#requests === 0) resolve()
+    })
   }
 
   /** Its whole tool list, in whichever generation of MCP it speaks. */
@@ -62,14 +96,15 @@ export class Upstream {
   }
 
   /** Shakes hands now, so that a wrong address, command or credential shows before the first call, and again while it fails. */
-  async watch(): Promise<void> {
+  async #watch(): Promise<void> {
+    this.#watching = true
     if (this.health.status !== 'ok') {
       await this.#client
         .inSession(async () => {})
         .catch(orModern(() => this.#client.discover(MODERN)))
         .catch((error: unknown) => this.health.status === 'failing' || this.#report(messageOf(error)))
     }
-    if (!this.#closed) this.#recheck = setTimeout(() => void this.watch(), RECHECK_MS).unref()
+    if (!this.#closed) this.#recheck = setTimeout(() => void this.#watch(), RECHECK_MS).unref()
   }
 
   close(): Promise<void> {
@@ -79,8 +114,9 @@ export class Upstream {
   }
 
   #connect(): Transport {
-    const { url, headers = {}, ca, command = '', args = [], env = {}, cwd = '.', ...limits } = this.settings
-    const { maxResponseBytes, clock } = this.#parts
+    const { url, ca, command = '', args = [], env = {}, cwd = '.', ...limits } = this.#settings
+    const { clock } = this.#parts
+    const maxResponseBytes = this.#maxResponseBytes
     const onHealth = (error: string | undefined, stderr?: string): void => this.#report(error, stderr)
     if (url) {
       const cap = {
@@ -88,7 +124,8 @@ export class Upstream {
         total: limits.max_sessions,
         perUser: limits.max_sessions_per_user,
       } as const
-      return new HttpTransport({ url, headers, ca, cap, maxResponseBytes, clock, onHealth })
+      const credential = (): UpstreamSettings['headers'] => this.#settings.headers
+      return new HttpTransport({ url, credential, ca, cap, maxResponseBytes, clock, onHealth })
     }
     return new StdioTransport({
       command,

@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici'
 import { codeOf, messageOf } from '../model/errors.ts'
 import type { Visit } from './http-sessions.ts'
 import { readEvents } from './sse.ts'
-import type { Handle, Receiver } from './upstream.ts'
+import type { Handle, Receiver } from './transport.ts'
 
 export interface ResponseOptions {
   maxResponseBytes: number

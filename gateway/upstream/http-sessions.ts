@@ -1,6 +1,6 @@
 import type { Clock } from '../model/runtime.ts'
 import { makeRoom, type Occupant, type SessionCap } from './session-cap.ts'
-import type { Exchange, Head } from './upstream.ts'
+import type { Exchange, Head } from './transport.ts'
 
 /** Told of one request's progress. */
 export interface Visit {

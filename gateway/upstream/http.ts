@@ -5,12 +5,12 @@ import { type ResponseOptions, ResponseReader } from './http-response.ts'
 import { HttpSessions } from './http-sessions.ts'
 import type { SessionCap } from './session-cap.ts'
 import { answerSoon } from './stdio/reply.ts'
-import { type Exchange, GATEWAY_ITSELF, type Handle, type Receiver, type Transport, tell } from './upstream.ts'
+import { type Exchange, GATEWAY_ITSELF, type Handle, type Receiver, type Transport, tell } from './transport.ts'
 
 export interface HttpOptions extends ResponseOptions {
   url: string
-  /** The upstream's credential. Names are in lower case. */
-  headers: Record<string, string>
+  /** The credential for a request that brings none, as the gateway's own do. Names are in lower case. */
+  credential(): Record<string, string> | undefined
   ca?: string
   cap: SessionCap
   clock: Clock
@@ -48,12 +48,12 @@ export class HttpTransport implements Transport {
     return this.#sessions.makeRoom(user)
   }
 
-  send(exchange: Exchange, receiver: Receiver): Handle {
+  send(exchange: Exchange, receiver: Receiver, credential = this.#options.credential()): Handle {
     const { verb, headers, session, message } = exchange
     const full = message?.method === 'initialize' && this.makeRoom(exchange.user)
     if (full) return answerSoon(exchange, receiver, (reply) => reply.fail(full))
     // Not a spread: V8 is slow to add to what one makes.
-    const sent: Record<string, string> = Object.assign({}, headers, this.#options.headers)
+    const sent: Record<string, string> = Object.assign({}, headers, credential)
     if (session !== undefined) sent['mcp-session-id'] = session
     if (message) sent['content-type'] = 'application/json'
     const reader = new ResponseReader(receiver, this.#options, this.#sessions.visit(exchange))

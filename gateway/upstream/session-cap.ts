@@ -1,4 +1,4 @@
-import { GATEWAY_ITSELF } from './upstream.ts'
+import { GATEWAY_ITSELF } from './transport.ts'
 
 export interface SessionCap {
   /** The name of the setting, whose twin ends in `_per_user`. */

@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser'
-import type { StreamEvent } from './upstream.ts'
+import type { StreamEvent } from './transport.ts'
 
 /** Returns a function to feed chunks to. It throws when one event passes the limit. */
 export function readEvents(maxBytes: number, onEvent: (event: StreamEvent) => void): (chunk: Uint8Array) => void {

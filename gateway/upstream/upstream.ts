@@ -1,126 +1,40 @@
-import type { Access } from '../model/grant.ts'
+import { valueAt } from '../json/value.ts'
+import type { ToolFacts } from '../model/policy-input.ts'
+import type { CatalogueEntry } from './catalogue.ts'
+import type { View } from './client.ts'
+import type { Connection } from './connection.ts'
+import { describeTool, withOverrides } from './tool-access.ts'
+import type { Exchange, Handle, Receiver, UpstreamSettings } from './transport.ts'
 
-export interface UpstreamSettings {
-  url?: string
-  headers?: Record<string, string>
-  /** PEM certificates that are trusted for this upstream, in place of the public ones. */
-  ca?: string
-  command?: string
-  args?: string[]
-  env?: Record<string, string>
-  cwd?: string
-  preset?: 'github'
-  tools?: Record<string, { access: Access }>
-  /** Lets clients name their roots. Some servers take those in place of the folders that they were started with. */
-  roots: boolean
-  check_arguments: boolean
-  /** Seconds that a call may go without a word from the upstream. */
-  timeout: number
-  /** Seconds, for a stdio process. */
-  idle_timeout: number
-  max_processes: number
-  max_processes_per_user?: number
-  max_sessions: number
-  max_sessions_per_user?: number
-  /** Requests and listening streams that may be open at once. */
-  max_requests: number
-}
+const NO_CREDENTIAL = {}
 
-export type RequestId = string | number
+/** An MCP server as one snapshot sees it: that snapshot's settings and credential, over a connection that may be older. */
+export class Upstream {
+  readonly name: string
+  readonly settings: UpstreamSettings
+  readonly connection: Connection
 
-/** One JSON-RPC message, parsed and as text. */
-export interface Message {
-  text: string
-  value: Record<string, unknown>
-  /** Absent for a notification. */
-  id?: RequestId
-  /** Absent for a response. */
-  method?: string
-}
+  constructor(settings: UpstreamSettings, connection: Connection) {
+    this.name = connection.name
+    this.settings = settings
+    this.connection = connection
+  }
 
-/** One HTTP request of Streamable HTTP. A stdio upstream plays the part of the HTTP server. */
-export interface Exchange {
-  verb: 'POST' | 'GET' | 'DELETE'
-  /** Only those that may be forwarded. */
-  headers: Record<string, string>
-  /** As the upstream knows it. */
-  session?: string
-  message?: Message
-  /** Stateless MCP, from 2026-07-28 on. */
-  modern: boolean
-  /** Opaque keys for the run's user and for the agent. */
-  user: string
-  agent: string
-}
+  /** Forwards a request. The credential is chosen here. */
+  send(exchange: Exchange, receiver: Receiver): Handle {
+    return this.connection.transport.send(exchange, receiver, this.settings.headers ?? NO_CREDENTIAL)
+  }
 
-export interface Head {
-  status: number
-  /** Server-sent events follow. Otherwise the whole body, if there is one, comes as one event. */
-  stream: boolean
-  session?: string
-  headers?: Record<string, string>
-}
+  /** Throws `UpstreamError`, since a tool whose access is not known must not be called. */
+  async findTool(view: View, name: string): Promise<CatalogueEntry | undefined> {
+    const entry = await this.connection.catalogue.find(view, name)
+    return entry && { facts: withOverrides(entry.facts, this.settings), inputSchema: entry.inputSchema }
+  }
 
-export interface StreamEvent {
-  data?: string
-  id?: string
-  event?: string
-  retry?: number
-  comment?: string
-}
-
-/** Gets a head, then events, then an end. `fail` can take the place of any of them, and is final. */
-export interface Receiver {
-  head(head: Head): void
-  event(event: StreamEvent): void
-  end(): void
-  /** `why` follows the upstream's name in a sentence, and is safe to show to an agent. */
-  fail(why: string): void
-}
-
-export interface Handle {
-  /** Stops listening for the answer. Under stateless MCP that also cancels the request. */
-  abort(byClient?: boolean): void
-  /** Holds back the answer for a slow reader. Absent where that would hold up other requests too. */
-  flow?: { pause(): void; resume(): void }
-}
-
-export interface Transport {
-  /** Whether a session can be used. An HTTP upstream answers that by itself. */
-  checkSession(exchange: Exchange): 'ok' | 'missing' | 'unknown'
-  /** Why a user can open no further session, after an idle one has been ended for them if that helps. */
-  makeRoom(user: string): string | undefined
-  /** Sends once, and never again. The receiver is not called before this returns. */
-  send(exchange: Exchange, receiver: Receiver): Handle
-  close(): Promise<void>
-}
-
-export const MODERN_REVISION = '2026-07-28'
-export const LEGACY_REVISION = '2025-11-25'
-/** For whatever runs no tool, prompt or resource. */
-export const QUICK_TIMEOUT_MS = 60_000
-/** The user and agent of the gateway's own requests, which count towards no limit. */
-export const GATEWAY_ITSELF = ''
-export const META_VERSION = 'io.modelcontextprotocol/protocolVersion'
-export const META_CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities'
-export const META_SUBSCRIPTION = 'io.modelcontextprotocol/subscriptionId'
-
-/** `1` and `"1"` are different ids. */
-export function idKey(id: unknown): string {
-  return `${typeof id}:${String(id)}`
-}
-
-export function messageOfValue(value: { id?: RequestId; method?: string } & Record<string, unknown>): Message {
-  const whole = { jsonrpc: '2.0', ...value }
-  return { text: JSON.stringify(whole), value: whole, id: value.id, method: value.method }
-}
-
-/** An upstream that has not answered a message of the gateway's own by now will not. */
-const TELL_TIMEOUT_MS = 10_000
-
-/** Sends a message whose answer does not matter. */
-export function tell(transport: Transport, exchange: Exchange): void {
-  const over = (): void => clearTimeout(timer)
-  const handle = transport.send(exchange, { head() {}, event() {}, end: over, fail: over })
-  const timer = setTimeout(() => handle.abort(), TELL_TIMEOUT_MS).unref()
+  /** The facts about an entry of its tool list. */
+  describe(item: unknown): ToolFacts | undefined {
+    const name = valueAt(item, 'name')
+    if (typeof name !== 'string') return undefined
+    return withOverrides(describeTool(this.name, name, valueAt(item, 'annotations')), this.settings)
+  }
 }

@@ -1,6 +1,8 @@
 // Measures the figures in docs/console.md and docs/decision-log.md: `npx tsx test/audit/measure.ts`, after a build.
 // `--no-log` leaves out the 1 GB log. Times are CPU time, which other work on the machine changes least.
+
 import { randomUUID } from 'node:crypto'
+import { EventEmitter } from 'node:events'
 import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -13,7 +15,7 @@ import { Meters } from '../../gateway/observe/metrics/meters.ts'
 import { generateKey, importSigningKey } from '../../gateway/token/keys.ts'
 import { CLI, run } from '../support/cli.ts'
 import { handleOn, writeSetup } from '../support/gateway.ts'
-import { DECISIONS, fillLargeRun } from '../system/console/large-run.ts'
+import { callerIn, DECISIONS, fillLargeRun } from '../system/console/large-run.ts'
 
 const dir = mkdtempSync(join(tmpdir(), 'remit-measure-'))
 const parts = { version: '0', clock: Date.now, log: pino() }
@@ -39,22 +41,26 @@ async function measureViews() {
   return gateway.decisions('tool').map(({ level, timestamp, seq, prev_hash, labels, ...record }) => record)
 }
 
-function writeCall(log, record) {
+function writeCall(log, record, events, caller) {
   const id = randomUUID()
   const [input, result] = [
     { ...record.input, server: 'files' },
     { ...record.result, id },
   ]
-  log.write({ ...record, decision_id: id, trace_id: randomUUID().replaceAll('-', ''), input, result })
-  log.write({ outcome_of: id, outcome: 'ok', duration_ms: 12 })
+  const decided = { ...record, decision_id: id, trace_id: randomUUID().replaceAll('-', ''), input, result }
+  const line = log.write(decided)
+  events?.emit('decided', { record: decided, line, caller })
+  const outcome = { outcome_of: id, outcome: 'ok', duration_ms: 12 }
+  log.write(outcome)
+  events?.emit('settled', { record: outcome, kind: 'tool', server: 'files' })
 }
 
 /** The best of five rounds, in microseconds. */
-async function perCall(records, listener) {
+async function perCall(records, events) {
   const log = new DecisionLog({ ...parts, sink: { write() {} } })
-  log.listen(listener)
+  const callers = records.map(callerIn)
   const call = (i) => {
-    writeCall(log, records[i % records.length])
+    writeCall(log, records[i % records.length], events, callers[i % records.length])
     return i % 32 === 0 && new Promise(setImmediate)
   }
   const rounds = []
@@ -63,13 +69,15 @@ async function perCall(records, listener) {
 }
 
 async function measureCalls(records) {
-  const bare = await perCall(records, () => {})
-  const meters = new Meters(['files'])
-  console.log(`metrics: ${((await perCall(records, (it) => meters.logged(it))) - bare).toFixed(1)} µs a call`)
+  const bare = await perCall(records)
+  const metered = new EventEmitter()
+  new Meters(metered)
+  console.log(`metrics: ${((await perCall(records, metered)) - bare).toFixed(1)} µs a call`)
   for (const agents of [20, records.length]) {
     const path = join(dir, `${agents}.db`)
-    const history = new History({ ...parts, path, maxBytes: 2 ** 28, retention: 3600, onDropped() {} })
-    const micros = (await perCall(records.slice(0, agents), (it, line) => history.logged(it, line))) - bare
+    const events = new EventEmitter()
+    const history = new History({ ...parts, path, events, maxBytes: 2 ** 28, retention: 3600, onDropped() {} })
+    const micros = (await perCall(records.slice(0, agents), events)) - bare
     history.close()
     const bytes = Math.round(statSync(path).size / DECISIONS)
     console.log(`history, ${agents} agents in turn: ${micros.toFixed(1)} µs and ${bytes} bytes a call`)

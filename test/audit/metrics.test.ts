@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events'
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -96,10 +97,11 @@ test.skipIf(!OPA)('policy reloads are counted, good and bad', async () => {
 })
 
 test('rules that a policy makes up share one series past the limit', async () => {
-  const meters = new Meters([])
+  const events = new EventEmitter()
+  const meters = new Meters(events)
   for (let i = 0; i < MAX_OPERATOR_RULES + 50; i++) {
     const result = { outcome: 'deny', reasons: [{ rule: `made-up-${i}` }] }
-    meters.logged({ decision_id: String(i), input: { kind: 'tool' }, result, enforced: true })
+    events.emit('decided', { record: { decision_id: String(i), input: { kind: 'tool' }, result, enforced: true } })
   }
   const metrics = parse(await meters.registry.metrics())
   expect(Object.keys(metrics).filter((it) => it.includes('made-up'))).toHaveLength(MAX_OPERATOR_RULES)

@@ -1,13 +1,16 @@
-// The operator's Rego inside decide(), with the real stock policy, run state and decision log.
+// The operator's Rego inside admit(), with the real stock policy, run state and decision log.
+import { EventEmitter } from 'node:events'
 import { readFileSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { z } from 'zod'
 import { DecisionLog } from '../../gateway/audit/decision-log.ts'
 import { Masker } from '../../gateway/audit/masker.ts'
+import { Caller } from '../../gateway/caller/caller.ts'
 import { actionOf } from '../../gateway/cli/policy/action.ts'
-import { Authorizer } from '../../gateway/decide/authorizer.ts'
+import { admit } from '../../gateway/decide/admit.ts'
 import { Policies } from '../../gateway/decide/policies.ts'
+import { Recorder } from '../../gateway/decide/recorder.ts'
 import { pack, unpack } from '../../gateway/policy/operator/bundle/archive.ts'
 import { INPUT_SCHEMA } from '../../gateway/policy/operator/compile/compile.ts'
 import { StockPolicy } from '../../gateway/policy/stock.ts'
@@ -34,19 +37,21 @@ async function gateway(source, enforcement = {}) {
   const lines = []
   const log = { info() {}, warn() {}, error() {} }
   const runs = new Runs(store, { limits, retention: 60 }, clock)
-  const authorizer = new Authorizer({
+  const masker = new Masker('masked', [])
+  const decisionLog = new DecisionLog({ sink: { write: (line) => lines.push(line) }, version: '0', clock, log })
+  const now = {
     policies: new Policies(new StockPolicy(limits), source, { mode: 'enforce', observe: [], ...enforcement }),
     runs,
     approvals: new Approvals(store, runs, 60, clock),
-    masker: new Masker('masked', []),
-    decisionLog: new DecisionLog({ sink: { write: (line) => lines.push(line) }, version: '0', clock, log }),
+    masker,
+    recorder: new Recorder({ decisionLog, masker, events: new EventEmitter(), log }),
     clock,
     log,
-  })
+  }
   const decide = async (tool, options = {}) =>
-    (await authorizer.decide(principal, await actionOf(tool, options, principal, lookUp))).decision
+    (await admit(now, new Caller(principal, masker), await actionOf(tool, options, principal, lookUp))).decision
   const records = () => lines.map((line) => JSON.parse(line)).filter((it) => it.decision_id)
-  return { authorizer, decide, records, lines }
+  return { decide, records, lines }
 }
 
 describe.skipIf(!opa)("the operator's Rego in a decision", () => {

@@ -18,7 +18,7 @@ const anyPolicy = fc.nat(policies.length - 1).map((i) => policies[i])
 
 function verdict(policy, given) {
   const { chain, facts } = unfold(given)
-  return policy.evaluate(given.action, chain, facts)
+  return policy.evaluate(given.action, prepareChain(chain), facts)
 }
 
 test('adding a link never turns a denial by a grant into an allow', () => {
@@ -56,7 +56,7 @@ test('a list hides an item exactly when no arguments could get a call to it thro
   const property = fc.property(anyPolicy, situation, (policy, given) => {
     const { chain, facts } = unfold(given)
     const denied = verdict(policy, given).deny.map((it) => it.rule)
-    const hidden = policy.hidden([given.action], chain, facts).map((it) => it.rule)
+    const hidden = policy.hidden([given.action], prepareChain(chain), facts).map((it) => it.rule)
     expect(new Set(hidden)).toEqual(new Set(denied.filter((rule) => HIDING.includes(rule))))
   })
   fc.assert(property, { seed: 7, numRuns: 1500 })

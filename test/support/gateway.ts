@@ -83,9 +83,21 @@ export async function startGateway(settings = {}, options = {}) {
   const logs = []
   const note = (level) => (fields, message) => logs.push({ level, message, ...fields })
   const log = { info: note('info'), warn: note('warn'), error: note('error') }
-  const gateway = await createGateway(loadConfig(setup.configFile, options.env), { clock, log, store: options.store })
+  const gateway = await createGateway(loadConfig(setup.configFile, options.env), {
+    clock,
+    log,
+    store: options.store,
+    watch: options.watch && { file: setup.configFile, env: options.env },
+  })
   onTestFinished(() => gateway.close())
-  return { ...handleOn(setup, gateway, clock), healthUrl: gateway.healthUrl, clock, logs, close: gateway.close }
+  return {
+    ...handleOn(setup, gateway, clock),
+    healthUrl: gateway.healthUrl,
+    clock,
+    logs,
+    reload: gateway.reload,
+    close: gateway.close,
+  }
 }
 
 async function send(url, method, token, body) {

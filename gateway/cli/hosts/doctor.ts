@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { readKeyFile } from '../../config/key-file.ts'
 import { DEFAULT_CONFIG_FILE, loadConfig } from '../../config/load.ts'
-import type { Core } from '../../core.ts'
 import { shellQuote } from '../../hosts/setup/arguments.ts'
 import { readConnection } from '../../hosts/setup/connection.ts'
 import type { Installer } from '../../hosts/setup/installer.ts'
@@ -11,8 +10,9 @@ import { connectionFileOf, type Installation, mintHostToken, readInstallation } 
 import { valueAt } from '../../json/value.ts'
 import { messageOf } from '../../model/errors.ts'
 import { ACCESS_LEVELS } from '../../model/grant.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 import { readClaims } from '../../token/read.ts'
-import { withOfflineCore } from '../offline.ts'
+import { withOfflineSnapshot } from '../offline.ts'
 import type { JsonOptions } from '../options.ts'
 import { printJson } from '../output.ts'
 import { printTable } from '../table.ts'
@@ -58,10 +58,10 @@ async function attempt(check: string, work: () => string | Promise<string>): Pro
 async function checkConfig(file: string): Promise<Finding[]> {
   try {
     const config = loadConfig(file)
-    const parts = await withOfflineCore(config, (core) =>
+    const parts = await withOfflineSnapshot(config, (now) =>
       Promise.all([
-        ...checkKeys(core, join(dirname(file), 'orchestrator.jwk'), config.audience),
-        ...checkUpstreams(core),
+        ...checkKeys(now, join(dirname(file), 'orchestrator.jwk'), config.audience),
+        ...checkUpstreams(now),
       ]),
     )
     const observing = config.mode === 'observe' ? ', in observe mode: policy refuses nothing' : ''
@@ -73,7 +73,7 @@ async function checkConfig(file: string): Promise<Finding[]> {
   }
 }
 
-function checkKeys({ issuers, authenticator }: Core, keyFile: string, audience: string): Promise<Finding>[] {
+function checkKeys({ issuers, authenticate }: Snapshot, keyFile: string, audience: string): Promise<Finding>[] {
   const sources = [...issuers].map(([name, source]) =>
     attempt(`issuer ${name}`, () => {
       const { length } = source.keys()
@@ -86,17 +86,17 @@ function checkKeys({ issuers, authenticator }: Core, keyFile: string, audience: 
     const key = readKeyFile(keyFile)
     for (const issuer of issuers.keys()) {
       const token = await mintHostToken({ issuer, audience, key }, { access: 'read' }, 60)
-      if (await authenticator.authenticate(token).catch(() => false)) return `${keyFile} signs for ${issuer}`
+      if (await authenticate(token).catch(() => false)) return `${keyFile} signs for ${issuer}`
     }
     throw new Error(`No issuer has the public half of ${keyFile}. Make a pair with \`remit keygen --jwks FILE\`.`)
   })
   return [...sources, signing]
 }
 
-function checkUpstreams({ upstreams, masker }: Core): Promise<Finding>[] {
+function checkUpstreams({ upstreams, masker }: Snapshot): Promise<Finding>[] {
   return [...upstreams].map(async ([name, upstream]) => {
     const finding = await attempt(`upstream ${name}`, async () => {
-      const tools = (await upstream.listTools()).map((item) => upstream.describe(item))
+      const tools = (await upstream.connection.listTools()).map((item) => upstream.describe(item))
       const counts = ACCESS_LEVELS.map((access) => `${tools.filter((it) => it?.access === access).length} ${access}`)
       return `tools: ${counts.join(', ')}`
     })

@@ -1,7 +1,7 @@
 // What each agent did and was refused, from the decision log.
 import { createReadStream, statSync } from 'node:fs'
 import { createInterface } from 'node:readline'
-import { actionOf, clipText, gistOf, inputOf, isAttributed } from '../../audit/entry.ts'
+import { actionOf, clipText, gistOf, isAttributed } from '../../audit/entry.ts'
 import type { DecisionRecord } from '../../audit/records.ts'
 import { isObject, tryParse } from '../../json/value.ts'
 import type { Link } from '../../model/chain.ts'
@@ -47,7 +47,7 @@ export async function readReport(log: string, start: number): Promise<Report> {
     const parsed = tryParse(line)
     if (!isObject(parsed) || !parsed.decision_id) continue
     const record = parsed as unknown as DecisionRecord
-    const input = inputOf(record)
+    const input = record.input
     if (!isAttributed(input)) continue
     report.hooks_silent &&= !input.host
     report.read_only ||= input.control?.narrow !== undefined

@@ -1,4 +1,4 @@
-import { actionOf, gistOf, inputOf, isAttributed, isRoutine } from '../../audit/entry.ts'
+import { actionOf, gistOf, isAttributed, isRoutine } from '../../audit/entry.ts'
 import type { AdminRecord, DecisionRecord, Envelope } from '../../audit/records.ts'
 import { parseExact } from '../../json/exact.ts'
 import { isObject, tryParse } from '../../json/value.ts'
@@ -38,7 +38,7 @@ export function readEvent(line: string): LogEvent | 'unreadable' | undefined {
 }
 
 function fromDecision(record: DecisionRecord & Envelope, line: string): LogEvent {
-  const input = inputOf(record)
+  const input = record.input
   const { grant } = (record.input.launch_grants ?? {}) as Pick<Link, 'grant'>
   const reasonOf = ({ rule, message }: Reason): Reason => ({ rule: `${rule}`, message: `${message}` })
   return {

@@ -1,10 +1,9 @@
 import { loadConfig } from '../../config/load.ts'
-import type { Config } from '../../config/schema.ts'
-import type { Core } from '../../core.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 import { describeTool } from '../../upstream/tool-access.ts'
-import { withOfflineCore } from '../offline.ts'
+import { offlineCaller, withOfflineSnapshot } from '../offline.ts'
 import { printJson } from '../output.ts'
 import { readToken } from '../token/common.ts'
 import { type ActionOptions, actionOf, type ToolLookup } from './action.ts'
@@ -26,26 +25,26 @@ export async function evaluate(tool: string | undefined, options: EvalOptions): 
   const token = await readToken(given)
   const config = loadConfig(configPath(options))
   if (options.policy !== undefined) config.policy = candidateSettings(options.policy, options)
-  await withOfflineCore(config, async (core) => {
-    const principal = { ...(await core.authenticator.authenticate(token)), signedByGateway: false }
-    const action = await actionOf(tool, options, principal, lookUp(core, config))
-    const { decision } = await core.authorizer.decide(principal, action)
+  await withOfflineSnapshot(config, async (now) => {
+    const caller = await offlineCaller(now, token)
+    const action = await actionOf(tool, options, caller.principal, lookUp(now))
+    const { decision } = await now.admit(caller, action)
     if (options.json) printJson({ decision })
-    else printDecision(decision, principal.chain)
+    else printDecision(decision, caller.chain)
   })
 }
 
-function lookUp({ upstreams }: Core, { hosts }: Config): ToolLookup {
+function lookUp({ upstreams, config: { hosts } }: Snapshot): ToolLookup {
   return async (server, name, args) => {
     const upstream = upstreams.get(server)
     if (!upstream) return describeHostTool(server, name, args, hosts)
-    const entries = await upstream.listTools().catch((error: unknown) => {
+    const entries = await upstream.connection.listTools().catch((error: unknown) => {
       throw new RemitError(
         'upstream-unavailable',
         `Upstream ${server} ${messageOf(error)}, so its tools are not known.`,
       )
     })
     const tool = entries.map((entry) => upstream.describe(entry)).find((it) => it?.name === name)
-    return tool ? { tool } : { tool: describeTool(server, name, undefined, {}), unknown: true }
+    return tool ? { server, tool } : { server, tool: describeTool(server, name), unknown: true }
   }
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { decodeProtectedHeader } from 'jose'
 import { z } from 'zod'
+import { Masker } from '../../audit/masker.ts'
 import { Authenticator } from '../../caller/authenticator.ts'
 import { openIssuer } from '../../caller/issuer.ts'
 import { fixedKeys } from '../../caller/key-set.ts'
@@ -40,9 +41,12 @@ async function verify(token: string, file: string): Promise<string | undefined> 
   const issuers = new Map([[GATEWAY_ISSUER, fixedKeys(existingSigningKeys(config).map((key) => key.publicJwk))]])
   for (const it of config.issuers) issuers.set(it.issuer, await openIssuer(it, Date.now, TERMINAL_LOG))
   try {
-    const { chain } = await new Authenticator({ audience: config.audience, issuers, clock: Date.now }).authenticate(
-      token,
-    )
+    const { chain } = await new Authenticator({
+      audience: config.audience,
+      issuers,
+      masker: new Masker('masked', []),
+      clock: Date.now,
+    }).authenticate(token)
     return chainExpiry(chain) * 1000 <= Date.now() ? 'A link of its chain has expired.' : undefined
   } catch (error) {
     return messageOf(error)

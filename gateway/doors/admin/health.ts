@@ -1,52 +1,41 @@
 import { Hono } from 'hono'
-import type { DecisionLog } from '../../audit/decision-log.ts'
-import type { KeySource } from '../../caller/key-set.ts'
 import type { App } from '../../http/listener.ts'
 import { messageOf } from '../../model/errors.ts'
-import type { PolicySource } from '../../policy/operator-policy.ts'
-import type { Store } from '../../store/store.ts'
-import type { Upstream } from '../../upstream/connection.ts'
-
-export interface HealthParts {
-  store: Store
-  decisionLog: DecisionLog
-  issuers: ReadonlyMap<string, KeySource>
-  upstreams: ReadonlyMap<string, Upstream>
-  policy?: PolicySource
-  version: string
-  isDraining(): boolean
-}
+import type { Runtime } from '../../runtime/runtime.ts'
+import { VERSION } from '../../version.ts'
 
 /**
  * `/healthz` answers 200 while the process runs. `/readyz` answers 503 when it would have to refuse every call.
  * One failing upstream or issuer leaves it ready, since the others still work. Both say what is wrong.
  */
-export function healthRoutes(parts: HealthParts): App {
+export function healthRoutes(runtime: Runtime, isDraining: () => boolean): App {
   const app: App = new Hono()
   return app
-    .get('/healthz', async (c) => c.json(await report(parts)))
+    .get('/healthz', async (c) => c.json(await report(runtime, isDraining())))
     .get('/readyz', async (c) => {
-      const health = await report(parts)
+      const health = await report(runtime, isDraining())
       return c.json(health, health.ready ? 200 : 503)
     })
 }
 
-async function report(parts: HealthParts): Promise<{ ready: boolean } & Record<string, unknown>> {
-  const store = await parts.store.read('health', ['ping']).then(() => undefined, messageOf)
-  const log = parts.decisionLog.check()
-  const issuers = [...parts.issuers].map(
+async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boolean } & Record<string, unknown>> {
+  const now = runtime.current()
+  const { error, restart_needed } = runtime.status
+  const store = await now.store.read('health', ['ping']).then(() => undefined, messageOf)
+  const log = now.decisionLog.check()
+  const issuers = [...now.issuers].map(
     ([name, source]) => [name, { keys: source.keys().length, error: source.error() }] as const,
   )
-  const upstreams = [...parts.upstreams].map(([name, { health }]) => [name, health] as const)
-  const policy = parts.policy?.status()
-  const draining = parts.isDraining()
+  const upstreams = [...now.upstreams].map(([name, { connection }]) => [name, connection.health] as const)
+  const policy = now.policy?.status()
   const ready = !draining && !store && !log && issuers.some(([, { keys }]) => keys > 0)
   const degraded =
-    policy?.error || issuers.some(([, it]) => it.error) || upstreams.some(([, it]) => it.status === 'failing')
+    error || policy?.error || issuers.some(([, it]) => it.error) || upstreams.some(([, it]) => it.status === 'failing')
   return {
     status: draining ? 'draining' : !ready ? 'failing' : degraded ? 'degraded' : 'ok',
     ready,
-    version: parts.version,
+    version: VERSION,
+    config: { ...statusOf(error), restart_needed },
     store: statusOf(store),
     decision_log: statusOf(log),
     policy,

@@ -2,9 +2,7 @@ import { hash, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import { Hono } from 'hono'
 import { z } from 'zod'
-import type { DecisionLog } from '../../audit/decision-log.ts'
-import type { BodyLimits } from '../../http/body.ts'
-import { bearerOf } from '../../http/caller.ts'
+import { bearerOf } from '../../http/headers.ts'
 import { readRequest } from '../../http/json-request.ts'
 import type { App } from '../../http/listener.ts'
 import { Refusal } from '../../http/refusal.ts'
@@ -12,23 +10,10 @@ import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { type ErrorCode, messageOf, RemitError } from '../../model/errors.ts'
 import { narrowingSchema } from '../../model/grant.ts'
 import type { Logger } from '../../model/runtime.ts'
-import type { Approval, Approvals } from '../../runs/approvals.ts'
-import type { RunDirectory, RunSummary } from '../../runs/directory.ts'
-import type { RunEvents } from '../../runs/events.ts'
-import type { Runs } from '../../runs/runs.ts'
-
-export interface AdminParts {
-  token: string
-  runs: Runs
-  directory: RunDirectory
-  approvals: Approvals
-  events: RunEvents
-  decisionLog: DecisionLog
-  /** What the console reads. */
-  views: App
-  limits: BodyLimits
-  log: Logger
-}
+import type { Approval } from '../../runs/approvals.ts'
+import type { RunSummary } from '../../runs/directory.ts'
+import type { Runtime } from '../../runtime/runtime.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 
 const answerSchema = z.strictObject({ approve: z.boolean(), scope: z.enum(['call', 'agent']).default('call') })
 const revokeSchema = z.strictObject({ agent: z.array(nameSchema).min(1).max(MAX_CHAIN_LINKS).optional() })
@@ -37,9 +22,8 @@ const narrowSchema = z.strictObject({ grant: narrowingSchema })
 const STATUS_OF_CODE: Partial<Record<ErrorCode, number>> = { 'not-found': 404, conflict: 409 }
 
 /** `/admin/v1`. It needs the admin token on loopback too, because agents share that with the gateway. */
-export function adminRoutes(parts: AdminParts): App {
-  const { runs, directory, approvals, events, limits } = parts
-  const expected = hash('sha256', parts.token, 'buffer')
+export function adminRoutes(runtime: Runtime, views: App): App {
+  const now = (): Snapshot => runtime.current()
   // Written first, so that nothing is approved or lifted without a record. A second record says if it then failed.
   const logged = <T>(
     action: string,
@@ -48,9 +32,9 @@ export function adminRoutes(parts: AdminParts): App {
     work: () => Promise<T>,
   ): Promise<T> => {
     const about = { run_id: id, run, user, ...details }
-    parts.decisionLog.write({ admin: { action, ...about } })
+    now().recorder.admin({ action, ...about })
     return work().catch((error: unknown) => {
-      parts.decisionLog.tryWrite({ admin: { action: 'failed', ...about, attempted: action, error: messageOf(error) } })
+      now().recorder.tryAdmin({ action: 'failed', ...about, attempted: action, error: messageOf(error) })
       throw error
     })
   }
@@ -63,58 +47,64 @@ export function adminRoutes(parts: AdminParts): App {
       if (isCrossSite(c.env.incoming.headers)) {
         throw new Refusal(403, 'origin-not-allowed', 'The admin routes take no request from a page of another origin.')
       }
-      if (timingSafeEqual(hash('sha256', bearerOf(c.env.incoming) ?? '', 'buffer'), expected)) return next()
-      parts.decisionLog.tryWrite({ admin: { action: 'refused', reason: 'missing or wrong admin token' } })
+      if (isToken(bearerOf(c.env.incoming), now().config.admin.token)) return next()
+      now().recorder.tryAdmin({ action: 'refused', reason: 'missing or wrong admin token' })
       const error = { code: 'invalid-token', message: 'Send the admin token, as Authorization: Bearer <token>.' }
       return c.json({ error }, 401, { 'www-authenticate': 'Bearer realm="remit-admin"' })
     })
-    .route('/admin/v1/console', parts.views)
+    .route('/admin/v1/console', views)
     .get('/admin/v1/approvals', async (c) => {
-      const all = await approvals.list()
+      const all = await now().approvals.list()
       return c.json({ approvals: c.req.query('status') === 'all' ? all : all.filter((it) => it.status === 'pending') })
     })
     .post('/admin/v1/approvals/:id', async (c) => {
-      const { approve, scope } = (await readRequest(c.env.incoming, answerSchema, limits)).value
-      const held = await approvals.get(c.req.param('id'))
+      const { approve, scope } = (await readRequest(c.env.incoming, answerSchema, now().config.limits)).value
+      const held = await now().approvals.get(c.req.param('id'))
       const details = { approval: held.id, scope, agent: held.agent, held: held.action }
-      const answer = (): Promise<Approval> => approvals.answer(held, approve, scope)
+      const answer = (): Promise<Approval> => now().approvals.answer(held, approve, scope)
       return c.json({
         approval: await logged(approve ? 'approve' : 'deny', { ...held, id: held.run_id }, details, answer),
       })
     })
-    .get('/admin/v1/runs', async (c) => c.json({ runs: await directory.list() }))
+    .get('/admin/v1/runs', async (c) => c.json({ runs: await now().directory.list() }))
     .get('/admin/v1/runs/:run', async (c) =>
-      c.json({ run: await directory.show(await directory.find(c.req.param('run'))) }),
+      c.json({ run: await now().directory.show(await now().directory.find(c.req.param('run'))) }),
     )
     .post('/admin/v1/runs/:run/revoke', async (c) => {
-      const { agent } = (await readRequest(c.env.incoming, revokeSchema, limits)).value
-      const run = await directory.find(c.req.param('run'))
+      const { agent } = (await readRequest(c.env.incoming, revokeSchema, now().config.limits)).value
+      const run = await now().directory.find(c.req.param('run'))
       // An unseen id can be ended, so a path that starts anywhere else would succeed and stop nobody.
-      if (agent && !(await directory.show(run)).agents.some(({ path }) => path[0] === agent[0])) {
+      if (agent && !(await now().directory.show(run)).agents.some(({ path }) => path[0] === agent[0])) {
         throw new RemitError(
           'not-found',
           'agent: expected the ids from the root agent down, such as ["main", "reader-1"].',
         )
       }
-      await logged('revoke', run, { agent }, () => (agent ? runs.endAgent(run.id, agent) : runs.endRun(run.id)))
-      await events.ended(run.id)
+      await logged('revoke', run, { agent }, () =>
+        agent ? now().runs.endAgent(run.id, agent) : now().runs.endRun(run.id),
+      )
+      await now().streams.sweep(run.id)
       return c.body(null, 204)
     })
     .post('/admin/v1/runs/:run/narrowings', async (c) => {
-      const { grant } = (await readRequest(c.env.incoming, narrowSchema, limits)).value
-      const run = await directory.find(c.req.param('run'))
-      const id = await logged('narrow', run, { grant }, () => runs.narrow(run.id, grant, 'admin'))
-      events.regranted(run.id)
+      const { grant } = (await readRequest(c.env.incoming, narrowSchema, now().config.limits)).value
+      const run = await now().directory.find(c.req.param('run'))
+      const id = await logged('narrow', run, { grant }, () => now().runs.narrow(run.id, grant, 'admin'))
+      now().streams.toolsChanged(run.id)
       return c.json({ id }, 201)
     })
     .delete('/admin/v1/runs/:run/narrowings/:id', async (c) => {
-      const run = await directory.find(c.req.param('run'))
+      const run = await now().directory.find(c.req.param('run'))
       const narrowing = c.req.param('id').slice(0, 100)
-      await logged('lift', run, { narrowing }, () => runs.lift(run.id, narrowing))
-      events.regranted(run.id)
+      await logged('lift', run, { narrowing }, () => now().runs.lift(run.id, narrowing))
+      now().streams.toolsChanged(run.id)
       return c.body(null, 204)
     })
-    .onError((error) => errorResponse(error, parts.log))
+    .onError((error) => errorResponse(error, now().log))
+}
+
+function isToken(given: string | undefined, expected: string | undefined): boolean {
+  return !!given && !!expected && timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', expected, 'buffer'))
 }
 
 /** Browsers send Sec-Fetch-Site only to HTTPS and loopback addresses. Programs send neither header. */

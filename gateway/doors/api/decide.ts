@@ -16,11 +16,11 @@ const decideSchema = z.strictObject({
 })
 
 /** `POST /v1/decide`: judges a call to a tool outside MCP. An allow counts as the call, and is charged. */
-export const decide: ApiHandler = async ({ principal, request, origin }, parts) => {
-  const { value, text } = await readRequest(request, decideSchema, parts.limits)
+export const decide: ApiHandler = async ({ now, caller, incoming, origin }) => {
+  const { value, text } = await readRequest(incoming, decideSchema, now.config.limits)
   const slash = value.tool.indexOf('/')
   const [server, name] = [value.tool.slice(0, slash), value.tool.slice(slash + 1)]
-  if (parts.upstreamNames.has(server)) {
+  if (now.upstreams.has(server)) {
     throw new Refusal(
       400,
       'invalid-request',
@@ -31,12 +31,12 @@ export const decide: ApiHandler = async ({ principal, request, origin }, parts) 
   const action: ToolAction = {
     ...origin,
     kind: 'tool',
-    ...describeHostTool(server, name, args.value, parts.hosts),
+    ...describeHostTool(server, name, args.value, now.config.hosts),
     arguments: args,
   }
   const fault = findArgumentFault(args.value, undefined, args.json.length)
   const decision = fault
-    ? parts.authorizer.refuse(principal, action, reason('invalid-arguments', fault.slice(0, 1000)))
-    : (await parts.authorizer.decide(principal, action)).decision
+    ? now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
+    : (await now.admit(caller, action)).decision
   return Response.json({ decision })
 }

@@ -5,10 +5,11 @@ import { agentPath, type Link, MAX_CHAIN_LINKS, nameSchema, type Principal, pros
 import { durationSchema } from '../../model/duration.ts'
 import { RemitError } from '../../model/errors.ts'
 import { grantSchema } from '../../model/grant.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 import { GATEWAY_ISSUER } from '../../token/claims.ts'
 import { newLink } from '../../token/link.ts'
 import { mintToken } from '../../token/mint.ts'
-import { type ApiHandler, type ApiParts, refused } from './route.ts'
+import { type ApiHandler, refused } from './route.ts'
 
 /** Some 250,000 model tokens. All of it is screened while other calls wait. */
 const MAX_HANDOFF_BYTES = 1024 * 1024
@@ -25,8 +26,9 @@ const launchSchema = z.strictObject({
 })
 
 /** `POST /v1/delegations`: launches a sub-agent of the caller, or renews one. */
-export const launch: ApiHandler = async ({ principal, request, origin }, parts) => {
-  const { value, text } = await readRequest(request, launchSchema, parts.limits)
+export const launch: ApiHandler = async ({ now, caller, incoming, origin }) => {
+  const { principal } = caller
+  const { value, text } = await readRequest(incoming, launchSchema, now.config.limits)
   if (text.length > MAX_HANDOFF_BYTES) {
     throw new Refusal(
       413,
@@ -37,15 +39,19 @@ export const launch: ApiHandler = async ({ principal, request, origin }, parts) 
   if (principal.chain.length >= MAX_CHAIN_LINKS)
     throw new Refusal(403, 'too-deep', `A chain has at most ${MAX_CHAIN_LINKS} links.`)
   const { context, ...wanted } = value
-  const link = newLink(wanted, parts.clock(), principal.chain)
+  const link = newLink(wanted, now.clock(), principal.chain)
   // Signed before the decision, so that a launch whose token would be too large takes no number.
-  const token = await sign(principal, link, parts)
+  const token = await sign(principal, link, now)
   const action = { ...origin, kind: 'launch' as const, link, context, request: text }
-  const { decision, launched } = await parts.authorizer.decide(principal, action)
+  const { decision, launched } = await now.admit(caller, action)
   if (!launched) return refused(decision)
-  const task = launched.renewed && link.task === undefined ? await firstTask(principal, link, parts) : undefined
+  // A renewal need not repeat the task for the log to go on showing it.
+  const task =
+    launched.renewed && link.task === undefined
+      ? await now.runs.taskOf(caller.runId, agentPath([...principal.chain, link])).catch(() => undefined)
+      : undefined
   const answer = {
-    token: task === undefined ? token : await sign(principal, { ...link, task }, parts).catch(() => token),
+    token: task === undefined ? token : await sign(principal, { ...link, task }, now).catch(() => token),
     agent: link.agent,
     number: launched.number,
     expires_at: link.exp,
@@ -54,18 +60,19 @@ export const launch: ApiHandler = async ({ principal, request, origin }, parts) 
   return Response.json(answer, { status: launched.renewed ? 200 : 201, headers: { 'cache-control': 'no-store' } })
 }
 
-/** A renewal need not repeat the task for the log to go on showing it. */
-function firstTask(principal: Principal, link: Link, { runs }: ApiParts): Promise<string | undefined> {
-  return runs.taskOf(runs.idOf(principal), agentPath([...principal.chain, link])).catch(() => undefined)
-}
-
-async function sign(principal: Principal, link: Link, { audience, signingKey, clock }: ApiParts): Promise<string> {
+async function sign(principal: Principal, link: Link, { config, signingKeys, clock }: Snapshot): Promise<string> {
   const { user, run, instruction, issuer, chain } = principal
-  const claims = { iss: GATEWAY_ISSUER, aud: audience, sub: user, iat: Math.floor(clock() / 1000), exp: link.exp }
+  const claims = {
+    iss: GATEWAY_ISSUER,
+    aud: config.audience,
+    sub: user,
+    iat: Math.floor(clock() / 1000),
+    exp: link.exp,
+  }
   try {
     return await mintToken(
       { ...claims, remit: { v: 1, run, instruction, root_iss: issuer, chain: [...chain, link] } },
-      signingKey,
+      signingKeys[0],
     )
   } catch (error) {
     throw error instanceof RemitError ? new Refusal(400, 'limit-exceeded', error.message) : error

@@ -1,6 +1,7 @@
 // The life of a host's sub-agent: it starts, is placed in the run's tree when it first acts, stops, and may resume.
+
+import { moveAdmission, releaseSlot, releaseSlotsUnder } from '../../runs/admissions.ts'
 import type { Draft } from '../../runs/draft.ts'
-import { handOverSeat, vacateSeat, vacateSeatsUnder } from '../../runs/seats.ts'
 import { abandonLaunches, launchesIn } from './launches.ts'
 import { findParentage, markOf, type Parentage } from './parentage.ts'
 import { type Branch, type HostAgent, hostFields, type Lineage, ROOT_LINEAGE } from './records.ts'
@@ -55,7 +56,7 @@ export function launchFailed(session: Session, callId: string): Promise<void> {
 
 /** For a host that starts again: whatever it was running died with it. */
 export function forgetRunning(session: Session): Promise<void> {
-  return session.update([], (draft) => vacateSeatsUnder(draft, session.pathOf([]), session.parts.clock()))
+  return session.update([], (draft) => releaseSlotsUnder(draft, session.pathOf([]), session.now.clock()))
 }
 
 export function typeOfAgent(session: Session, id: string): Promise<string | undefined> {
@@ -74,7 +75,7 @@ async function place(session: Session, draft: Draft, id: string): Promise<Lineag
   if (launch) {
     draft.put(hostFields.launches, remaining)
     draft.put(hostFields.launched(launch.id), id)
-    await handOverSeat(draft, session.pathOf(parent.branch), launch.id, session.linkOf(link))
+    await moveAdmission(draft, session.pathOf(parent.branch), launch.id, session.linkOf(link))
   }
   return lineage
 }
@@ -88,7 +89,7 @@ async function stop(session: Session, draft: Draft, id: string): Promise<void> {
   // Its calls have kept a slot for each ancestor too, even one that had stopped.
   for (const [i, link] of branch.entries()) {
     if (draft.get(hostFields.agent(link.agent))?.stopped)
-      await vacateSeat(draft, session.pathOf(branch.slice(0, i + 1)), session.parts.clock())
+      await releaseSlot(draft, session.pathOf(branch.slice(0, i + 1)), session.now.clock())
   }
 }
 

@@ -5,8 +5,8 @@ import type { Arguments } from '../../model/action.ts'
 import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { type Decision, goesAhead } from '../../model/decision.ts'
 import { cutMiddle } from '../../model/text.ts'
+import { releaseSlot } from '../../runs/admissions.ts'
 import type { Draft } from '../../runs/draft.ts'
-import { vacateSeat } from '../../runs/seats.ts'
 import { markOf } from './parentage.ts'
 import { hostFields, type Launch, type Lineage } from './records.ts'
 import type { Session } from './session.ts'
@@ -24,14 +24,14 @@ export async function decideLaunch(
   { type, task, description }: Role & { kind: 'launch' },
   args: Arguments,
 ): Promise<Decision> {
-  const { dialect, event, parts, projectDir } = session
+  const { dialect, event, now, projectDir } = session
   if (!nameSchema.safeParse(type).success)
     throw new Refusal(200, 'invalid-request', "An agent's type has 1 to 256 characters.")
   if (parent.branch.length + 1 >= MAX_CHAIN_LINKS)
     throw new Refusal(200, 'too-deep', `A chain has at most ${MAX_CHAIN_LINKS} links.`)
   const marks = [task, description].flatMap((text) => (text === undefined ? [] : markOf(text)))
-  const kept = task && cutMiddle(parts.masker.text(task), KEPT_TASK)
-  const { decision } = await parts.authorizer.decide(session.principalOf(parent), {
+  const kept = task && cutMiddle(now.masker.text(task), KEPT_TASK)
+  const { decision } = await now.admit(session.callerOf(parent), {
     ...session.origin,
     kind: 'launch',
     link: session.linkOf({ agent: id, type, task, ...dialect.grantsOf(type, event, { projectDir }) }),
@@ -76,7 +76,7 @@ export async function abandonLaunches(session: Session, draft: Draft, which: (it
   const abandoned = launches.filter((it) => !it.started && which(it))
   if (abandoned.length === 0) return
   for (const { id, parent } of abandoned)
-    await vacateSeat(draft, [...session.pathOf(parent.branch), id], session.parts.clock())
+    await releaseSlot(draft, [...session.pathOf(parent.branch), id], session.now.clock())
   // One that could not be told from another may still be owed an agent.
   draft.put(
     hostFields.launches,

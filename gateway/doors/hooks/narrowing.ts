@@ -16,13 +16,13 @@ const KEPT_PROMPT = 2000
 /** Records the prompt as the run's instruction. Its words can only tighten the run. */
 export async function userPrompted(session: Session): Promise<HookAnswer> {
   const { prompt = '' } = session.event
-  const { masker, settings } = session.parts
+  const { masker, config } = session.now
   if (isHostNotification(prompt)) return {}
   const { announced } = await session.note({ instruction: cutMiddle(masker.text(prompt), KEPT_PROMPT) })
   // Older versions of Claude Code report a fork as the old session's resumption, and then go on under a new id.
   const inherited = !announced && (await inherit(session, RESUMED))
   await remember(session, PROMPTED)
-  const ban = findReadOnlyLimit(prompt, settings.hosts.read_only_phrases)
+  const ban = findReadOnlyLimit(prompt, config.hosts.read_only_phrases)
   const { decision, id } = await narrow(session, ban && { access: 'read' }, 'user')
   if (decision.outcome !== 'allow') return answerOf('UserPromptSubmit', decision)
   if (!ban || !id) return inherited ? reminder(session) : {}
@@ -41,7 +41,7 @@ export async function sessionStarted(session: Session): Promise<HookAnswer> {
 
 /** A host does not say which session a new one came from, so it takes the narrowings of each that it could have. */
 async function inherit(session: Session, from: Field<string[]>): Promise<boolean> {
-  const { runs } = session.parts
+  const { runs } = session.now
   if (await runs.narrowingsOf(session.runId)) return false
   const all = await Promise.all((await recall(session, from)).map((id) => runs.narrowingsOf(id)))
   const inherited = new Map(all.flatMap((it) => it ?? []).map((it) => [JSON.stringify(it.grant), it]))
@@ -50,7 +50,7 @@ async function inherit(session: Session, from: Field<string[]>): Promise<boolean
 }
 
 async function reminder(session: Session): Promise<HookAnswer> {
-  const lines = ((await session.parts.runs.narrowingsOf(session.runId)) ?? []).map(
+  const lines = ((await session.now.runs.narrowingsOf(session.runId)) ?? []).map(
     ({ id, grant }) =>
       `Remit: this session keeps an earlier limit, ${JSON.stringify(grant)}. ${howToLift(session, id)}`,
   )
@@ -63,12 +63,12 @@ async function narrow(
   grant: Grant | undefined,
   by: Narrowing['by'],
 ): Promise<{ decision: Decision; id?: string }> {
-  const { authorizer, runs, events } = session.parts
+  const { now } = session
   const action = { ...session.origin, kind: 'control' as const, control: { narrow: grant } }
-  const { decision } = await authorizer.decide(session.principalOf(), action)
+  const { decision } = await now.admit(session.callerOf(), action)
   if (!grant || decision.outcome !== 'allow') return { decision }
-  const id = await runs.narrow(session.runId, grant, by)
-  events.regranted(session.runId)
+  const id = await now.runs.narrow(session.runId, grant, by)
+  now.streams.toolsChanged(session.runId)
   return { decision, id }
 }
 

@@ -18,7 +18,7 @@ export function remember(session: Session, list: Field<string[]>): Promise<void>
     const draft = await load(session, list)
     const others = (draft.get(list) ?? []).filter((id) => id !== session.runId)
     draft.put(list, [session.runId, ...others].slice(0, MAX_SESSIONS))
-    return (await draft.commit(session.parts.clock() + REMEMBER_MS)) ? undefined : CONFLICT
+    return (await draft.commit(session.now.clock() + REMEMBER_MS)) ? undefined : CONFLICT
   })
 }
 
@@ -27,7 +27,7 @@ export async function recall(session: Session, list: Field<string[]>): Promise<s
 }
 
 async function load(session: Session, list: Field<string[]>): Promise<Draft> {
-  const draft = new Draft(session.parts.store, spaceOf(session))
+  const draft = new Draft(session.now.store, spaceOf(session))
   await draft.load([list])
   return draft
 }

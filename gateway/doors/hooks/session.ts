@@ -1,10 +1,11 @@
+import type { Caller } from '../../caller/caller.ts'
 import type { Dialect } from '../../hosts/dialect.ts'
 import type { HookEvent } from '../../hosts/event.ts'
 import { Refusal } from '../../http/refusal.ts'
 import type { Origin } from '../../model/action.ts'
 import { agentPath, type Link, type Principal } from '../../model/chain.ts'
 import type { Draft } from '../../runs/draft.ts'
-import type { HostParts } from './parts.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 import { type Branch, hostFields, type Lineage, ROOT_LINEAGE, type SessionRecord } from './records.ts'
 
 const DAY_SECONDS = 86_400
@@ -15,30 +16,31 @@ const MAX_RIVALS = 64
 export class Session {
   readonly event: HookEvent
   readonly dialect: Dialect
-  readonly parts: HostParts
+  readonly now: Snapshot
   readonly origin: Origin
-  readonly #root: Principal
+  readonly #root: Caller
   #record: SessionRecord = {}
 
-  constructor(token: Principal, event: HookEvent, dialect: Dialect, parts: HostParts) {
+  constructor(caller: Caller, event: HookEvent, dialect: Dialect, now: Snapshot) {
     this.event = event
     this.dialect = dialect
-    this.parts = parts
+    this.now = now
     this.origin = { method: event.hook_event_name }
     // A host token may last a year. Its sessions renew themselves daily, so that an idle one's state is dropped sooner.
-    const horizon = (Math.floor(parts.clock() / 1000 / DAY_SECONDS) + 2) * DAY_SECONDS
+    const horizon = (Math.floor(now.clock() / 1000 / DAY_SECONDS) + 2) * DAY_SECONDS
+    const token = caller.principal
     const [root] = token.chain
-    this.#root = {
+    this.#root = caller.as({
       ...token,
       run: token.run || event.session_id,
       chain: [{ ...root, exp: Math.min(root.exp, horizon) }],
       expiresAt: Math.min(token.expiresAt, horizon),
       via: { name: dialect.name, cwd: event.cwd, permission_mode: event.permission_mode },
-    }
+    })
   }
 
   get runId(): string {
-    return this.parts.runs.idOf(this.#root)
+    return this.#root.runId
   }
 
   get projectDir(): string | undefined {
@@ -47,7 +49,7 @@ export class Session {
 
   /** Changes what is remembered of the session, in one step. On a conflict `work` runs again. */
   update<T>(wanted: string[], work: (draft: Draft) => T | Promise<T>): Promise<T> {
-    return this.parts.runs.amend(this.#root, [hostFields.session, ...wanted], (draft) => {
+    return this.now.runs.amend(this.#root, [hostFields.session, ...wanted], (draft) => {
       const stored = draft.get(hostFields.session)
       this.#record = stored ?? { projectDir: this.event.remit?.project_dir ?? this.event.cwd }
       if (!stored) draft.put(hostFields.session, this.#record)
@@ -61,6 +63,10 @@ export class Session {
       draft.put(hostFields.session, this.#record)
       return this.#record
     })
+  }
+
+  callerOf(lineage?: Lineage): Caller {
+    return this.#root.as(this.principalOf(lineage))
   }
 
   /** The principal that a token for this agent would stand for. */
@@ -82,9 +88,9 @@ export class Session {
   }
 
   #principalOf(branch: Branch): Principal {
-    const { chain, instruction } = this.#root
+    const { chain, instruction } = this.#root.principal
     return {
-      ...this.#root,
+      ...this.#root.principal,
       instruction: this.#record.instruction ?? instruction,
       chain: [chain[0], ...branch.map((link) => this.linkOf(link))],
     }

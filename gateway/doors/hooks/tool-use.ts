@@ -1,3 +1,5 @@
+import type { Caller } from '../../caller/caller.ts'
+import { preview } from '../../decide/admit.ts'
 import { findArgumentFault } from '../../facts/argument-shape.ts'
 import { answerOf, question } from '../../hosts/answers.ts'
 import type { Role } from '../../hosts/dialect.ts'
@@ -6,9 +8,8 @@ import { describeHostTool } from '../../hosts/tools.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { digestOf } from '../../json/digest.ts'
 import { type Arguments, HOST_SERVER, type ToolAction } from '../../model/action.ts'
-import type { Principal } from '../../model/chain.ts'
 import { type Decision, goesAhead, type Reason, reason } from '../../model/decision.ts'
-import { MODERN_REVISION } from '../../upstream/upstream.ts'
+import { MODERN_REVISION } from '../../upstream/transport.ts'
 import { lineageOf, typeOfAgent } from './agents.ts'
 import { decideLaunch, openLaunch } from './launches.ts'
 import { findUpstream, type McpName, parseMcpName } from './mcp-names.ts'
@@ -21,38 +22,38 @@ export type FileTicket = (server: string, ticket: Ticket, uri?: string) => Promi
 interface Use {
   session: Session
   lineage: Lineage
-  principal: Principal
+  caller: Caller
   args: Arguments
 }
 
 /** Decides a tool call that is about to run. One that will reach the MCP door only gets a ticket: it is decided there. */
 export async function beforeTool(session: Session, args: Arguments, fileTicket: FileTicket): Promise<HookAnswer> {
-  const { event, dialect, parts } = session
+  const { event, dialect, now } = session
   if (event.tool_name === undefined) throw new Refusal(200, 'invalid-request', 'The event has no tool_name.')
   const lineage = await lineageOf(session)
-  const use = { session, lineage, principal: session.principalOf(lineage), args }
+  const use = { session, lineage, caller: session.callerOf(lineage), args }
   const answer = (decision: Decision): HookAnswer => answerOf(event.hook_event_name, decision)
 
-  const upstreams = isShadowed(event) ? [] : parts.upstreams.keys()
+  const upstreams = isShadowed(event) ? [] : now.upstreams.keys()
   const mcp = parseMcpName(event.tool_name, event.mcp_server?.name, upstreams)
   if (mcp && !mcp.behindRemit) return answer(await decideTool(use, mcp.server, mcp.tool))
   if (mcp) {
-    const asks = dialect.prompts ? await foreseeQuestions(use, mcp) : []
+    const asks = dialect.prompts ? await previewQuestions(use, mcp) : []
     const asked = asks.length > 0 ? { rules: asks.map(({ rule }) => rule), arguments: digestOf(args.json) } : undefined
-    await fileTicket(mcp.server, { callId: callIdOf(session), principal: use.principal, tool: mcp.tool, asked })
+    await fileTicket(mcp.server, { callId: callIdOf(session), principal: use.caller.principal, tool: mcp.tool, asked })
     return asked ? question(asks) : {}
   }
 
   const name = dialect.toolName(event.tool_name)
-  if (describeHostTool(HOST_SERVER, name, {}, parts.settings.hosts).passes) {
+  if (describeHostTool(HOST_SERVER, name, {}, now.config.hosts).passes) {
     const passing = { kind: 'session' as const, method: `${event.hook_event_name} ${name}` }
-    return answer((await parts.authorizer.decide(use.principal, passing)).decision)
+    return answer((await now.admit(use.caller, passing)).decision)
   }
   const role = dialect.roleOf(name, args.value)
   if (role?.kind === 'launch') return answer(await decideHostLaunch(use, role))
-  const upstream = role?.kind === 'resource' ? findUpstream(role.server, parts.upstreams.keys()) : undefined
+  const upstream = role?.kind === 'resource' ? findUpstream(role.server, now.upstreams.keys()) : undefined
   if (role?.kind === 'resource' && upstream) {
-    await fileTicket(upstream, { callId: callIdOf(session), principal: use.principal }, role.uri)
+    await fileTicket(upstream, { callId: callIdOf(session), principal: use.caller.principal }, role.uri)
     return {}
   }
   const to =
@@ -74,35 +75,34 @@ async function decideHostLaunch(use: Use, role: Role & { kind: 'launch' }): Prom
 }
 
 async function decideTool(
-  { session, principal, args }: Use,
+  { session, caller, args }: Use,
   server: string,
   name: string,
   recipient?: ToolAction['recipient'],
 ): Promise<Decision> {
-  const { event, dialect, parts } = session
+  const { event, dialect, now } = session
   const where = { cwd: event.cwd, planFolder: dialect.planFolder?.(event) }
   const action: ToolAction = {
     ...session.origin,
     kind: 'tool',
-    ...describeHostTool(server, name, args.value, parts.settings.hosts, where),
+    ...describeHostTool(server, name, args.value, now.config.hosts, where),
     arguments: args,
     recipient,
     hostPrompts: dialect.prompts && event.hook_event_name === 'PreToolUse',
   }
   const fault = findArgumentFault(args.value, undefined, args.json.length)
-  if (fault) return parts.authorizer.refuse(principal, action, reason('invalid-arguments', fault.slice(0, 1000)))
-  return (await parts.authorizer.decide(principal, action)).decision
+  if (fault) return now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
+  return (await now.admit(caller, action)).decision
 }
 
-/** What the MCP door would ask a person, so that the host can ask now. What is not foreseen is held there instead. */
-async function foreseeQuestions({ session, principal, args }: Use, { server, tool }: McpName): Promise<Reason[]> {
-  const { authorizer, upstreams } = session.parts
-  const catalogue = upstreams.get(server)?.catalogue
-  const entry = await catalogue
-    ?.find({ modern: false }, tool)
-    .catch(() => catalogue.find({ modern: true, version: MODERN_REVISION }, tool))
+/** What the MCP door would ask a person, so that the host can ask now. What is not asked now is held there instead. */
+async function previewQuestions({ session, caller, args }: Use, { server, tool }: McpName): Promise<Reason[]> {
+  const upstream = session.now.upstreams.get(server)
+  const entry = await upstream
+    ?.findTool({ modern: false }, tool)
+    .catch(() => upstream.findTool({ modern: true, version: MODERN_REVISION }, tool))
     .catch(() => undefined)
-  return entry ? authorizer.foresee(principal, { kind: 'tool', server, tool: entry.facts, arguments: args }) : []
+  return entry ? preview(session.now, caller, { kind: 'tool', server, tool: entry.facts, arguments: args }) : []
 }
 
 /** A server from other settings than Remit's may have an upstream's name, and its calls would never reach the MCP door. */

@@ -6,27 +6,27 @@ import { type Action, type Arguments, NO_ARGUMENTS, type Origin, type ToolAction
 import type { CatalogueEntry } from '../../upstream/catalogue.ts'
 import { UpstreamError } from '../../upstream/client.ts'
 import { describeTool } from '../../upstream/tool-access.ts'
-import { type Call, viewOf } from './call.ts'
 import { lostSession } from './render.ts'
+import { type McpRequest, viewOf } from './request.ts'
 import { checkParamHeaders } from './stateless.ts'
 
 const MAX_LENGTH = { name: 1024, uri: 16_384 }
 
 /** What a call asks for. A `fault` refuses it before any policy sees it, and the action is then only for the log. */
-export async function actionOf(call: Call): Promise<{ action: Action; fault?: Refusal }> {
-  const { exchange, upstream, spec, traceId } = call
+export async function actionOf(request: McpRequest): Promise<{ action: Action; fault?: Refusal }> {
+  const { exchange, upstream, spec, traceId } = request
   const server = upstream.name
   const origin = { method: exchange.message ? (exchange.message.method ?? 'response') : exchange.verb, server, traceId }
   const params = valueAt(exchange.message?.value, 'params')
   checkUnsupported(params, upstream.settings.roots)
   switch (spec?.reach) {
     case 'tool':
-      return toolAction(call, origin, text(params, 'name'))
+      return toolAction(request, origin, text(params, 'name'))
     case 'resource':
     case 'subscription':
       return { action: { ...origin, kind: 'resource', uri: text(params, 'uri'), free: spec.reach === 'subscription' } }
     case 'prompt': {
-      const args = argumentsOf(call)
+      const args = argumentsOf(request)
       const action: Action = { ...origin, kind: 'prompt', name: text(params, 'name'), arguments: args }
       return { action, fault: argumentFault(args, undefined) }
     }
@@ -40,27 +40,31 @@ export async function actionOf(call: Call): Promise<{ action: Action; fault?: Re
   }
 }
 
-async function toolAction(call: Call, origin: Origin, name: string): Promise<{ action: ToolAction; fault?: Refusal }> {
-  const { upstream, exchange, request } = call
-  const args = argumentsOf(call)
+async function toolAction(
+  request: McpRequest,
+  origin: Origin,
+  name: string,
+): Promise<{ action: ToolAction; fault?: Refusal }> {
+  const { upstream, exchange, incoming } = request
+  const args = argumentsOf(request)
   let entry: CatalogueEntry | undefined
   let fault: Refusal | undefined
   try {
-    entry = await upstream.catalogue.find(viewOf(exchange), name)
-    if (entry && exchange.modern) checkParamHeaders(request.headers, entry.inputSchema, args.value)
+    entry = await upstream.findTool(viewOf(exchange), name)
+    if (entry && exchange.modern) checkParamHeaders(incoming.headers, entry.inputSchema, args.value)
     fault = argumentFault(args, entry?.inputSchema, upstream.settings.check_arguments)
   } catch (error) {
-    if (error instanceof UpstreamError) fault = catalogueFault(call, error)
+    if (error instanceof UpstreamError) fault = catalogueFault(request, error)
     else if (error instanceof Refusal) fault = error
     else throw error
   }
   const { method, server, traceId } = origin
-  const tool = entry?.facts ?? describeTool(upstream.name, name, undefined, {})
+  const tool = entry?.facts ?? describeTool(upstream.name, name)
   return { action: { kind: 'tool', method, server, traceId, tool, unknown: !entry, arguments: args }, fault }
 }
 
 /** What the upstream said of the session or the revision, it would have said of the call. */
-function catalogueFault({ upstream, exchange }: Call, { status, rpcError, message }: UpstreamError): Refusal {
+function catalogueFault({ upstream, exchange }: McpRequest, { status, rpcError, message }: UpstreamError): Refusal {
   if (status === 404 && exchange.session !== undefined) return lostSession()
   const why = `Upstream ${upstream.name} ${message}, so its tools are not known. Nothing was done.`
   if (status !== 400 || !exchange.modern) return new Refusal(200, 'upstream-unavailable', why)
@@ -75,7 +79,7 @@ function argumentFault({ value, json }: Arguments, schema: unknown, useSchema = 
     : undefined
 }
 
-function argumentsOf({ exchange: { message } }: Call): Arguments {
+function argumentsOf({ exchange: { message } }: McpRequest): Arguments {
   const value = valueAt(message?.value, 'params', 'arguments')
   if (!message || value === undefined || value === null) return NO_ARGUMENTS
   if (!isObject(value)) throw badParams('params.arguments must be an object.')

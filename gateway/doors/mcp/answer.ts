@@ -1,22 +1,17 @@
 import type { ServerResponse } from 'node:http'
-import type { DecisionLog } from '../../audit/decision-log.ts'
 import type { CallOutcome } from '../../audit/records.ts'
+import type { Call } from '../../decide/call.ts'
 import { explain, type Reason } from '../../model/decision.ts'
-import type { Handle, StreamEvent } from '../../upstream/upstream.ts'
-import type { Call } from './call.ts'
-import { Downstream, type SendLimits } from './downstream.ts'
+import type { Handle, StreamEvent } from '../../upstream/transport.ts'
+import { Downstream } from './downstream.ts'
 import type { Awaited } from './ownership.ts'
 import { failureStatus, mayHaveRun } from './rejection.ts'
 import { errorText, REFUSED, UPSTREAM_FAILED } from './render.ts'
-
-export interface AnswerParts {
-  decisionLog: DecisionLog
-  limits: SendLimits
-}
+import type { McpRequest } from './request.ts'
 
 export interface AnswerEvents {
   /** The client has left before it was answered. */
-  deserted(): void
+  disconnected(): void
   given(outcome: CallOutcome | undefined): void
 }
 
@@ -26,28 +21,29 @@ export class Answer {
   /** Resolves when it has been given, and has left or been lost. */
   readonly over: Promise<void>
   given = false
-  readonly #call: Call
+  readonly #request: McpRequest
   readonly #awaited: Awaited | undefined
-  readonly #log: DecisionLog
+  readonly #call: Call
   readonly #events: AnswerEvents
-  readonly #startedAt = performance.now()
   #resolve!: () => void
 
   constructor(
+    request: McpRequest,
     call: Call,
     awaited: Awaited | undefined,
     to: { response: ServerResponse; flow: Handle['flow'] },
-    { decisionLog, limits }: AnswerParts,
     events: AnswerEvents,
   ) {
-    this.#call = call
+    this.#request = request
     this.#awaited = awaited
-    this.#log = decisionLog
+    this.#call = call
     this.#events = events
     this.over = new Promise((resolve) => {
       this.#resolve = resolve
     })
-    this.client = new Downstream(to.response, limits, to.flow, () => (this.given ? this.#resolve() : events.deserted()))
+    this.client = new Downstream(to.response, request.now.config.limits, to.flow, () =>
+      this.given ? this.#resolve() : events.disconnected(),
+    )
   }
 
   give(status: number, last?: StreamEvent, outcome?: CallOutcome, error?: string): void {
@@ -55,12 +51,11 @@ export class Answer {
     this.given = true
     const awaited = this.#awaited
     if (awaited && outcome) {
-      const duration_ms = Math.round((performance.now() - this.#startedAt) * 10) / 10
-      this.#log.tryWrite({ outcome_of: awaited.decision, outcome, duration_ms, error })
+      this.#call.settle({ outcome, error }, awaited.decision)
       awaited.abandoned = outcome === 'cancelled' || outcome === 'failed'
     }
     // A client that resumes a stream reads nothing but events, and would wait for ever on an error status.
-    if (awaited && last && this.#call.exchange.verb === 'GET') this.client.startStream()
+    if (awaited && last && this.#request.exchange.verb === 'GET') this.client.startStream()
     this.client.end(status, last)
     this.#events.given(outcome)
     if (this.client.closed) this.#resolve()
@@ -68,12 +63,12 @@ export class Answer {
 
   /** `why` follows the upstream's name in a sentence. */
   fail(why: string): void {
-    this.#error(UPSTREAM_FAILED, `Upstream ${this.#call.upstream.name} ${why}.${mayHaveRun(this.#awaited)}`)
+    this.#error(UPSTREAM_FAILED, `Upstream ${this.#request.upstream.name} ${why}.${mayHaveRun(this.#awaited)}`)
   }
 
-  /** Takes back what the decision with this id allowed. */
-  refuse(id: string, reason: Reason): void {
-    const decision = { id, outcome: 'deny' as const, reasons: [reason], warnings: [] }
+  /** Withdraws what the call's decision allowed. */
+  refuse(reason: Reason): void {
+    const decision = { id: this.#call.decision.id, outcome: 'deny' as const, reasons: [reason], warnings: [] }
     this.#error(REFUSED, explain(decision), decision)
   }
 

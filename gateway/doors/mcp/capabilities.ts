@@ -1,6 +1,6 @@
 import { replaceAt } from '../../json/text.ts'
 import { valueAt } from '../../json/value.ts'
-import { META_CAPABILITIES, type Message } from '../../upstream/upstream.ts'
+import { META_CAPABILITIES, type Message } from '../../upstream/transport.ts'
 
 // A request about a task names no tool, so the gateway could not judge it. Neither side is told that tasks exist.
 const TASKS = [['tasks'], ['extensions', 'io.modelcontextprotocol/tasks']]

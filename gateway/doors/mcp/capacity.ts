@@ -1,64 +1,73 @@
+import { LRUCache } from 'lru-cache'
 import { Refusal } from '../../http/refusal.ts'
 import type { Clock } from '../../model/runtime.ts'
-import { type Call, identityOf } from './call.ts'
-import { Rate, type RateSettings } from './rate.ts'
-
-export interface CapacitySettings {
-  max_requests_per_agent: number
-  rate?: RateSettings
-}
+import type { McpRequest } from './request.ts'
 
 const MIN_ALLOWANCE = 100
+/** An agent that falls out has been quiet for longer than all these, and starts with a full bucket. */
+const MAX_BUCKETS = 100_000
 const WAIT = 'Wait for one to finish, and try again.'
 
 /** The limits on how much an agent, or all of them, may ask at once. They are checked before a decision takes anything. */
 export class Capacity {
-  readonly #perAgent: number
-  readonly #rate: Rate | undefined
+  readonly #clock: Clock
+  #buckets: LRUCache<string, { left: number; at: number }> | undefined
   readonly #ofAgent = new Map<string, number>()
   readonly #ofUpstream = new Map<string, number>()
 
-  constructor({ max_requests_per_agent, rate }: CapacitySettings, clock: Clock) {
-    this.#perAgent = max_requests_per_agent
-    this.#rate = rate && new Rate(rate, clock)
+  constructor(clock: Clock) {
+    this.#clock = clock
   }
 
   /** Returns the function to call when the request is over. Throws a `Refusal`. */
-  enter(call: Call): () => void {
-    const { upstream, exchange } = call
-    const { name, settings, transport } = upstream
+  enter(request: McpRequest): () => void {
+    const { upstream, exchange } = request
+    const { name, settings, connection } = upstream
+    const { max_requests_per_agent: perAgent, rate } = request.now.config.limits
     // A host's sub-agents share its token, so this is the agent to which the call was attributed.
-    const { agent } = identityOf(call.principal)
+    const agent = request.caller.agentKey
     // An agent at its limit must still be able to answer, cancel and leave. Those get an allowance of their own.
-    const asks = exchange.verb === 'GET' || call.idText !== 'null'
+    const asks = exchange.verb === 'GET' || request.idText !== 'null'
     const key = asks ? agent : `${agent} tells`
-    const most = asks ? this.#perAgent : Math.max(this.#perAgent, MIN_ALLOWANCE)
+    const most = asks ? perAgent : Math.max(perAgent, MIN_ALLOWANCE)
     if ((this.#ofAgent.get(key) ?? 0) >= most) {
       throw tooMuch(
-        call,
+        request,
         `This agent is at its limit of open requests (limits.max_requests_per_agent, ${most}). ${WAIT}`,
       )
     }
     if (asks && (this.#ofUpstream.get(name) ?? 0) >= settings.max_requests) {
       throw tooMuch(
-        call,
+        request,
         `Upstream ${name} is at its limit of open requests (max_requests, ${settings.max_requests}). ${WAIT}`,
       )
     }
-    const wait = asks ? this.#rate?.take(agent) : 0
-    if (wait && this.#rate) {
-      const { requests, per } = this.#rate.settings
-      const limit = `limits.rate, ${requests} requests in ${per} seconds`
-      throw tooMuch(call, `This agent is over its rate (${limit}). Wait ${wait} s, and try again.`, wait)
+    const wait = asks && rate && this.#takeFromBucket(agent, rate)
+    if (wait) {
+      const limit = `limits.rate, ${rate.requests} requests in ${rate.per} seconds`
+      throw tooMuch(request, `This agent is over its rate (${limit}). Wait ${wait} s, and try again.`, wait)
     }
-    const full = exchange.message?.method === 'initialize' && transport.makeRoom(exchange.user)
-    if (full) throw tooMuch(call, `Upstream ${name} ${full}.`)
+    const full = exchange.message?.method === 'initialize' && connection.transport.makeRoom(exchange.user)
+    if (full) throw tooMuch(request, `Upstream ${name} ${full}.`)
     const count = (by: number): void => {
       add(this.#ofAgent, key, by)
       if (asks) add(this.#ofUpstream, name, by)
     }
     count(1)
     return () => count(-1)
+  }
+
+  /**
+   * An agent's bucket holds `requests`, and refills evenly over `per` seconds. This takes one request and returns 0, or
+   * takes nothing and returns the whole seconds to wait.
+   */
+  #takeFromBucket(agent: string, { requests, per }: { requests: number; per: number }): number {
+    const now = this.#clock()
+    this.#buckets ??= new LRUCache({ max: MAX_BUCKETS })
+    const { left: was, at } = this.#buckets.get(agent) ?? { left: requests, at: now }
+    const left = Math.min(requests, was + (Math.max(0, now - at) * requests) / (per * 1000))
+    this.#buckets.set(agent, { left: left < 1 ? left : left - 1, at: now })
+    return left < 1 ? Math.ceil(((1 - left) * per) / requests) : 0
   }
 }
 
@@ -69,7 +78,7 @@ function add(counts: Map<string, number>, key: string, by: number): void {
 }
 
 /** SDK clients turn a 429 into an exception that no model reads, so it is kept for what has no id to answer. */
-function tooMuch({ idText }: Call, message: string, seconds = 1): Refusal {
+function tooMuch({ idText }: McpRequest, message: string, seconds = 1): Refusal {
   const headers = { 'retry-after': String(seconds) }
   return new Refusal(idText === 'null' ? 429 : 200, 'limit-exceeded', message, { headers })
 }

@@ -1,7 +1,7 @@
 import { Refusal } from '../../http/refusal.ts'
 import { valueAt } from '../../json/value.ts'
-import type { Call } from './call.ts'
 import type { Awaited, Ownership } from './ownership.ts'
+import type { McpRequest } from './request.ts'
 
 export interface Claim {
   /** For a GET that resumes a stream, the request whose answer is due on it. */
@@ -12,11 +12,11 @@ export interface Claim {
 }
 
 /** Holds a request's id while it is being decided, or two agents could both find it free. Throws a `Refusal`. */
-export function claimOwnership(call: Call, ownership: Ownership): Claim {
-  const { message, session, agent } = call.exchange
-  const claim: Claim = { resumed: checkOwnership(call, ownership), cancelled: false, release() {} }
+export function claimOwnership(request: McpRequest, ownership: Ownership): Claim {
+  const { message, session, agent } = request.exchange
+  const claim: Claim = { resumed: checkOwnership(request, ownership), cancelled: false, release() {} }
   if (message?.id === undefined || message.method === undefined || session === undefined) return claim
-  const release = ownership.begin(call.scope, message.id, { agent, cancelled: () => (claim.cancelled = true) })
+  const release = ownership.begin(request.scope, message.id, { agent, cancelled: () => (claim.cancelled = true) })
   claim.release = () => release(true)
   return claim
 }
@@ -25,10 +25,10 @@ export function claimOwnership(call: Call, ownership: Ownership): Claim {
  * Refuses a message that reaches for another agent's request, stream or question.
  * For a GET that resumes this agent's own stream, returns the request whose answer is due on it.
  */
-function checkOwnership({ exchange, request, scope }: Call, ownership: Ownership): Awaited | undefined {
+function checkOwnership({ exchange, incoming, scope }: McpRequest, ownership: Ownership): Awaited | undefined {
   const { message, agent, session, modern } = exchange
   if (!message) {
-    const eventId = exchange.verb === 'GET' ? request.headers['last-event-id'] : undefined
+    const eventId = exchange.verb === 'GET' ? incoming.headers['last-event-id'] : undefined
     const owner = typeof eventId === 'string' ? ownership.eventOwner(scope, eventId) : undefined
     // An event that is not remembered could be anyone's, so the client gets a fresh stream with nothing replayed.
     if (!owner) return undefined

@@ -1,107 +1,130 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import { Hono } from 'hono'
-import type { Authorizer, Ruling } from '../../decide/authorizer.ts'
-import { faultReason } from '../../decide/faults.ts'
+import type { Caller } from '../../caller/caller.ts'
+import type { Call } from '../../decide/call.ts'
+import { traceIdOf } from '../../http/headers.ts'
 import type { App } from '../../http/listener.ts'
-import { Refusal } from '../../http/refusal.ts'
+import type { Refusal } from '../../http/refusal.ts'
 import { valueAt } from '../../json/value.ts'
 import type { Action } from '../../model/action.ts'
-import { messageOf } from '../../model/errors.ts'
-import type { Clock } from '../../model/runtime.ts'
-import type { Hosts } from '../hooks/index.ts'
+import type { Decision } from '../../model/decision.ts'
+import type { Runtime } from '../../runtime/runtime.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
+import { guard } from '../guard.ts'
+import type { Tickets } from '../hooks/tickets.ts'
 import { actionOf } from './action.ts'
-import { type Call, viewOf } from './call.ts'
-import { Capacity, type CapacitySettings } from './capacity.ts'
+import { Capacity } from './capacity.ts'
 import { type Claim, claimOwnership } from './check-ownership.ts'
 import { serveCors } from './cross-origin.ts'
-import { type IntakeParts, type Progress, readCall } from './intake.ts'
-import type { Awaited } from './ownership.ts'
-import { Relay, type RelayParts } from './relay.ts'
+import { type McpAttempt, readRequest } from './intake.ts'
+import { type Awaited, Ownership } from './ownership.ts'
+import { Relay } from './relay.ts'
 import { sendDenial, sendJson } from './render.ts'
-import { METADATA_PATH, type OAuthSettings, resourceMetadata, withMetadataLink } from './resource-metadata.ts'
+import { type McpRequest, viewOf } from './request.ts'
+import { METADATA_PATH, resourceMetadata, withMetadataLink } from './resource-metadata.ts'
 import { type Round, Rounds } from './rounds.ts'
+import { SessionIds } from './session-ids.ts'
 import { narrowListen } from './subscriptions.ts'
 
-export interface DoorParts extends IntakeParts, RelayParts {
-  authorizer: Authorizer
-  attribute: Hosts['attribute']
-  settings: { oauth?: OAuthSettings }
-  limits: IntakeParts['limits'] & RelayParts['limits'] & CapacitySettings
-  clock: Clock
+/** What the door remembers from one request to the next, and across reloads. */
+interface Memory {
+  capacity: Capacity
+  ownership: Ownership
+  rounds: Rounds
+  sessionIds: SessionIds
+  tickets: Tickets
 }
 
-type Parts = DoorParts & { capacity: Capacity; rounds: Rounds }
-
 /** `/mcp/<upstream>`. It writes straight to Node's response, which costs far less than a web `Response` does. */
-export function mcpDoor(given: DoorParts): App {
-  const parts = { ...given, capacity: new Capacity(given.limits, given.clock), rounds: new Rounds(given.clock) }
-  const { oauth } = parts.settings
-  const app: App = new Hono()
-  if (oauth) {
-    const open = { 'access-control-allow-origin': '*', 'access-control-allow-headers': '*' }
-    app.on(['GET', 'OPTIONS'], `${METADATA_PATH}/mcp/:upstream`, (c) =>
-      c.json(resourceMetadata(oauth, c.req.param('upstream')), 200, open),
-    )
+export function mcpDoor(runtime: Runtime, tickets: Tickets): App {
+  const { clock, signingKeys } = runtime.current()
+  const memory = {
+    capacity: new Capacity(clock),
+    ownership: new Ownership(),
+    rounds: new Rounds(clock),
+    sessionIds: new SessionIds(signingKeys),
+    tickets,
   }
+  const app: App = new Hono()
+  app.on(['GET', 'OPTIONS'], `${METADATA_PATH}/mcp/:upstream`, (c) => {
+    const { oauth } = runtime.current().config
+    const open = { 'access-control-allow-origin': '*', 'access-control-allow-headers': '*' }
+    return oauth ? c.json(resourceMetadata(oauth, c.req.param('upstream')), 200, open) : c.notFound()
+  })
   for (const path of ['/mcp/:upstream', '/mcp/:upstream/'] as const) {
     app.all(path, async (c) => {
+      const now = runtime.current()
       const { incoming, outgoing } = c.env
-      if (!serveCors(incoming, outgoing, parts.origins.allowed_origins))
-        await serve(incoming, outgoing, c.req.param('upstream'), parts)
+      if (!serveCors(incoming, outgoing, now.config.allowed_origins))
+        await enter(now, c.req.param('upstream'), incoming, outgoing, memory)
       return RESPONSE_ALREADY_SENT
     })
   }
   return app
 }
 
-async function serve(request: IncomingMessage, response: ServerResponse, name: string, parts: Parts): Promise<void> {
-  const progress: Progress = { idText: 'null' }
-  const letGo = parts.streams.hold()
-  let claim: Claim | undefined
-  let leave: (() => void) | undefined
-  let action: Action | undefined
-  try {
-    const call = await readCall(request, name, progress, parts)
-    claim = claimOwnership(call, parts.ownership)
-    const asked = await actionOf(call)
-    action = asked.action
-    if (asked.fault) throw asked.fault
-    const earlier = parts.rounds.take(call, action)
-    action = await attribute(call, action, earlier, parts)
-    progress.principal = call.principal
-    leave = parts.capacity.enter(call)
-    const { message } = call.exchange
-    if (call.spec?.reach === 'listen' && message)
-      call.exchange.message = await narrowListen(call, message, parts.authorizer)
-    const ruling = await parts.authorizer.decide(call.principal, action)
-    const onResult = parts.rounds.decided(call, action, ruling.decision, earlier)
-    claim.release()
-    if (ruling.decision.outcome === 'allow') await forward(call, ruling, claim, onResult, response, parts)
-    else sendDenial(response, progress, ruling.decision)
-  } catch (error) {
-    const refusal = error instanceof Refusal ? withMetadataLink(error, parts.settings.oauth, name) : undefined
-    if (!refusal) parts.log.error({ error: messageOf(error) }, 'the MCP door failed')
-    const { principal, method = request.method, traceId } = progress
-    const known = action ?? { kind: 'request', method, server: name.slice(0, 256), traceId }
-    const decision = parts.authorizer.refuse(principal, known, refusal?.reason ?? faultReason(error))
+/** The path of every MCP request, once the guard has said who is calling. */
+async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory: Memory): Promise<void> {
+  const request = await readRequest(now, caller, attempt, memory.sessionIds)
+  const claim = claimOwnership(request, memory.ownership)
+  attempt.releases.push(claim.release)
+  const asked = await actionOf(request)
+  attempt.action = asked.action
+  if (asked.fault) throw asked.fault
+
+  const earlier = memory.rounds.take(request, asked.action)
+  if (earlier) attempt.releases.push(earlier.release)
+  const action = await attribute(request, asked.action, earlier, memory.tickets)
+  attempt.action = action
+  attempt.caller = request.caller
+  attempt.releases.push(memory.capacity.enter(request))
+  if (request.spec?.reach === 'listen') await narrowListen(request)
+
+  const call = await now.admit(request.caller, action)
+  const onResult = memory.rounds.decided(request, action, call.decision, earlier)
+  claim.release()
+  if (call.allowed) await forward(request, call, claim, onResult, attempt.response, memory)
+  else sendDenial(attempt.response, attempt, call.decision)
+}
+
+async function enter(
+  now: Snapshot,
+  server: string,
+  incoming: IncomingMessage,
+  response: ServerResponse,
+  memory: Memory,
+): Promise<void> {
+  const traceId = traceIdOf(incoming.headers.traceparent)
+  const action = { kind: 'request' as const, method: incoming.method, server: server.slice(0, 256), traceId }
+  // A shutdown waits for this request, and so does a reload that removes its upstream.
+  const releases = [now.streams.hold(), now.upstreams.get(server)?.connection.hold()]
+  const attempt: McpAttempt = { action, incoming, response, server, idText: 'null', releases }
+  const render = (decision: Decision, refusal?: Refusal): void => {
     if (response.headersSent) response.destroy()
-    else sendDenial(response, progress, decision, refusal)
+    else sendDenial(response, attempt, decision, refusal && withMetadataLink(refusal, now.config.oauth, server))
+  }
+  try {
+    await guard(now, incoming, attempt, (caller) => serve(now, caller, attempt, memory), render)
   } finally {
-    claim?.release()
-    leave?.()
-    letGo()
+    for (const release of releases) release?.()
   }
 }
 
 /** Finds the agent behind a host token's call, and gives a later round of a call what the earlier one had. */
-async function attribute(call: Call, action: Action, earlier: Round | undefined, parts: DoorParts): Promise<Action> {
-  if (call.principal.host && action.kind !== 'list' && action.kind !== 'session') {
+async function attribute(
+  request: McpRequest,
+  action: Action,
+  earlier: Round | undefined,
+  tickets: Tickets,
+): Promise<Action> {
+  const { caller, exchange } = request
+  if (caller.principal.host && action.kind !== 'list' && action.kind !== 'session') {
     const attributed = earlier
       ? { ...earlier, action }
-      : await parts.attribute(call.principal, action, call.exchange.message?.value.params)
-    call.principal = attributed.principal
-    call.attributed = true
+      : await tickets.redeem(caller.principal, action, exchange.message?.value.params)
+    request.caller = caller.as(attributed.principal)
+    request.attributed = true
     if (!earlier) return attributed.action
   }
   return earlier?.approved ? { ...action, ...earlier.approved } : action
@@ -109,28 +132,28 @@ async function attribute(call: Call, action: Action, earlier: Round | undefined,
 
 /** Resolves when the request is over, and its answer has left. */
 async function forward(
+  request: McpRequest,
   call: Call,
-  ruling: Ruling,
   claim: Claim,
   onResult: Awaited['onResult'],
   response: ServerResponse,
-  parts: DoorParts,
+  memory: Memory,
 ): Promise<void> {
-  const { exchange, scope, idText } = call
+  const { exchange, upstream, scope, idText } = request
   const { id, method } = exchange.message ?? {}
-  if (method === 'notifications/roots/list_changed' && !call.upstream.settings.roots) {
+  if (method === 'notifications/roots/list_changed' && !upstream.settings.roots) {
     sendJson(response, 202, '')
   } else if (claim.cancelled) {
     // The upstream has had the cancellation and ignored it, so it would run this to the end.
-    parts.decisionLog.tryWrite({ outcome_of: ruling.decision.id, outcome: 'cancelled', duration_ms: 0 })
+    call.settle({ outcome: 'cancelled' })
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end()
   } else {
     const awaited =
-      id !== undefined && method ? { id, idText, method, decision: ruling.decision.id, onResult } : claim.resumed
-    const relay = new Relay(call, ruling, awaited, response, parts)
-    if (exchange.verb === 'DELETE') call.upstream.catalogue.forget(viewOf(exchange))
+      id !== undefined && method ? { id, idText, method, decision: call.decision.id, onResult } : claim.resumed
+    const relay = new Relay(request, call, awaited, response, memory)
+    if (exchange.verb === 'DELETE') upstream.connection.catalogue.forget(viewOf(exchange))
     if (method === 'notifications/cancelled')
-      parts.ownership.cancel(scope, valueAt(exchange.message?.value, 'params', 'requestId'), exchange.agent)
+      memory.ownership.cancel(scope, valueAt(exchange.message?.value, 'params', 'requestId'), exchange.agent)
     await relay.over
   }
 }

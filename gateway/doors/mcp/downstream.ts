@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http'
 import { formatEvent } from '../../upstream/sse.ts'
-import type { Handle, StreamEvent } from '../../upstream/upstream.ts'
+import type { Handle, StreamEvent } from '../../upstream/transport.ts'
 import { sendJson } from './render.ts'
 
 export interface SendLimits {

@@ -1,67 +1,60 @@
-import type { IncomingMessage } from 'node:http'
-import type { Authenticator } from '../../caller/authenticator.ts'
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Caller } from '../../caller/caller.ts'
 import { type BodyLimits, readJson, requireJsonType } from '../../http/body.ts'
-import { authenticate, checkOrigin, type OriginSettings, traceIdOf } from '../../http/caller.ts'
+import { traceIdOf } from '../../http/headers.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { valueAt } from '../../json/value.ts'
-import type { Principal } from '../../model/chain.ts'
-import type { Upstream } from '../../upstream/connection.ts'
-import type { Exchange, Message } from '../../upstream/upstream.ts'
-import { type Call, forwardedHeaders, identityOf } from './call.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
+import type { Exchange, Message } from '../../upstream/transport.ts'
+import type { Attempt } from '../guard.ts'
 import { withoutCapabilities } from './capabilities.ts'
 import { idText, readMessage } from './message.ts'
 import { METHODS, type MethodSpec } from './methods.ts'
 import { type Asked, lostSession } from './render.ts'
+import { forwardedHeaders, type McpRequest } from './request.ts'
 import type { SessionIds } from './session-ids.ts'
 import { checkEnvelope, isModern } from './stateless.ts'
 
-export interface IntakeParts {
-  authenticator: Authenticator
-  upstreams: ReadonlyMap<string, Upstream>
-  sessionIds: SessionIds
-  origins: OriginSettings
-  limits: BodyLimits
-}
-
-/** What has been learnt of a request so far, which is what a refusal of it can answer with and log. */
-export interface Progress extends Asked {
-  principal?: Principal
-  traceId?: string
+/** As much as is known of a request, which is what a refusal of it can answer with and record. */
+export interface McpAttempt extends Attempt, Asked {
+  incoming: IncomingMessage
+  response: ServerResponse
+  /** The upstream's name, from the route. */
+  server: string
+  /** Each is called when the request is over. */
+  releases: ((() => void) | undefined)[]
 }
 
 /** Checks all that can be checked without a policy. Throws a `Refusal`. */
-export async function readCall(
-  request: IncomingMessage,
-  name: string,
-  progress: Progress,
-  parts: IntakeParts,
-): Promise<Call> {
-  const { headers, method: verb } = request
-  progress.traceId = traceIdOf(headers.traceparent)
-  checkOrigin(request, parts.origins)
-  const principal = await authenticate(request, parts.authenticator)
-  progress.principal = principal
-  const upstream = parts.upstreams.get(name)
+export async function readRequest(
+  now: Snapshot,
+  caller: Caller,
+  attempt: McpAttempt,
+  sessionIds: SessionIds,
+): Promise<McpRequest> {
+  const { incoming, server: name } = attempt
+  const { headers, method: verb } = incoming
+  const upstream = now.upstreams.get(name)
   if (!upstream) {
     throw new Refusal(
       404,
       'unknown-upstream',
-      `There is no such upstream. The routes are /mcp/<name> for: ${[...parts.upstreams.keys()].join(', ')}.`,
+      `There is no such upstream. The routes are /mcp/<name> for: ${[...now.upstreams.keys()].join(', ')}.`,
     )
   }
   if (verb !== 'POST' && verb !== 'GET' && verb !== 'DELETE') throw wrongVerb('GET, POST, DELETE')
-  const read = verb === 'POST' ? await readBody(request, progress, parts.limits) : undefined
+  const read = verb === 'POST' ? await readBody(attempt, now.config.limits) : undefined
   const modern = isModern(headers, read)
   if (modern && !read) throw wrongVerb('POST')
-  const spec = read && specOf(request, read, modern)
-  const { user, agent } = identityOf(principal)
+  const spec = read && specOf(incoming, read, modern)
+  const { userKey: user, agentKey: agent } = caller
   // `initialize` starts afresh, whatever dead session its client still remembers.
   const sealed = modern || read?.method === 'initialize' ? undefined : headers['mcp-session-id']
-  const session = typeof sealed === 'string' ? parts.sessionIds.open(name, user, sealed) : undefined
+  const session = typeof sealed === 'string' ? sessionIds.open(name, user, sealed) : undefined
   if (sealed !== undefined && session === undefined) throw lostSession()
   const message = read && withoutCapabilities(read, upstream.settings.roots)
   const exchange: Exchange = { verb, headers: forwardedHeaders(headers, modern), session, message, modern, user, agent }
-  const standing = upstream.transport.checkSession(exchange)
+  const standing = upstream.connection.transport.checkSession(exchange)
   if (standing === 'unknown') throw lostSession()
   if (standing === 'missing') {
     throw new Refusal(
@@ -72,25 +65,37 @@ export async function readCall(
     )
   }
   const scope = session === undefined ? `${name} -` : `${name} =${session}`
-  return { principal, upstream, request, exchange, spec, idText: progress.idText, scope, traceId: progress.traceId }
+  return {
+    now,
+    caller,
+    upstream,
+    incoming,
+    exchange,
+    spec,
+    idText: attempt.idText,
+    scope,
+    traceId: attempt.action.traceId,
+  }
 }
 
-async function readBody(request: IncomingMessage, progress: Progress, limits: BodyLimits): Promise<Message> {
-  requireJsonType(request)
-  const body = await readJson(request, limits)
+async function readBody(attempt: McpAttempt, limits: BodyLimits): Promise<Message> {
+  const { incoming, action } = attempt
+  requireJsonType(incoming)
+  const body = await readJson(incoming, limits)
   const method = valueAt(body.value, 'method')
-  progress.idText = idText(body)
-  progress.method = typeof method === 'string' ? method.slice(0, 256) : undefined
-  progress.modern = isModern(request.headers, body)
-  progress.traceId ??= traceIdOf(valueAt(body.value, 'params', '_meta', 'traceparent'))
+  attempt.idText = idText(body)
+  attempt.method = typeof method === 'string' ? method.slice(0, 256) : undefined
+  attempt.modern = isModern(incoming.headers, body)
+  action.method = attempt.method ?? action.method
+  action.traceId ??= traceIdOf(valueAt(body.value, 'params', '_meta', 'traceparent'))
   return readMessage(body)
 }
 
-function specOf(request: IncomingMessage, message: Message, modern: boolean): MethodSpec | undefined {
+function specOf(incoming: IncomingMessage, message: Message, modern: boolean): MethodSpec | undefined {
   const { method, id } = message
   if (method === undefined) return undefined
   const spec = METHODS.get(method)
-  if (modern) checkEnvelope(request.headers, message, spec)
+  if (modern) checkEnvelope(incoming.headers, message, spec)
   if (!spec || spec.only === (modern ? 'legacy' : 'modern')) {
     const status = modern ? 404 : id === undefined ? 400 : 200
     throw new Refusal(status, 'unknown-method', `Method not found: ${method}.`, { code: -32601 })

@@ -2,7 +2,7 @@ import { duplicateMessage, type JsonBody } from '../../http/body.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'
 import { foldKey, isObject, valueAt } from '../../json/value.ts'
-import { META_CAPABILITIES, META_VERSION, type Message, type RequestId } from '../../upstream/upstream.ts'
+import { META_CAPABILITIES, META_VERSION, type Message, type RequestId } from '../../upstream/transport.ts'
 
 const MAX_ID_LENGTH = 1024
 const MAX_METHOD_LENGTH = 256

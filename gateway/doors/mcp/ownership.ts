@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import { idKey, type RequestId } from '../../upstream/upstream.ts'
+import { idKey, type RequestId } from '../../upstream/transport.ts'
 
 /** A request whose answer is awaited. */
 export interface Awaited {

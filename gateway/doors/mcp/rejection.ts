@@ -1,9 +1,9 @@
 import { replaceAt } from '../../json/text.ts'
 import { isObject, tryParse, valueAt } from '../../json/value.ts'
 import { meansLostSession } from '../../upstream/client.ts'
-import type { Call } from './call.ts'
 import type { Awaited } from './ownership.ts'
 import { errorText, lostSession, REFUSED, UPSTREAM_FAILED } from './render.ts'
+import type { McpRequest } from './request.ts'
 
 export interface Rejection {
   status: number
@@ -13,16 +13,21 @@ export interface Rejection {
 }
 
 /** What a client gets when the upstream answers with an HTTP error: its status, and its body if that is a JSON-RPC error. */
-export function rejectionOf(call: Call, awaited: Awaited | undefined, status: number, body: string): Rejection {
+export function rejectionOf(
+  request: McpRequest,
+  awaited: Awaited | undefined,
+  status: number,
+  body: string,
+): Rejection {
   const idText = awaited?.idText ?? 'null'
   const value = tryParse(body)
-  const lost = call.exchange.session !== undefined && meansLostSession(status, body)
+  const lost = request.exchange.session !== undefined && meansLostSession(status, body)
   const isError = isObject(valueAt(value, 'error')) && valueAt(value, 'result') === undefined
   if (isError && valueAt(value, 'jsonrpc') === '2.0' && (!lost || status === 404)) {
     return { status, data: valueAt(value, 'id') === (awaited?.id ?? null) ? body : replaceAt(body, ['id'], idText) }
   }
   if (lost) return { status: 404, data: errorText(idText, REFUSED, lostSession().message) }
-  const failure = `Upstream ${call.upstream.name} answered HTTP ${status}.${status < 500 ? '' : mayHaveRun(awaited)}`
+  const failure = `Upstream ${request.upstream.name} answered HTTP ${status}.${status < 500 ? '' : mayHaveRun(awaited)}`
   return {
     status: status < 500 ? status : failureStatus(awaited),
     data: errorText(idText, UPSTREAM_FAILED, failure),

@@ -1,31 +1,28 @@
 import type { ServerResponse } from 'node:http'
-import type { Ruling } from '../../decide/authorizer.ts'
+import type { Caller } from '../../caller/caller.ts'
+import type { Call } from '../../decide/call.ts'
 import { faultReason } from '../../decide/faults.ts'
-import { bearerOf } from '../../http/caller.ts'
 import { elements } from '../../json/text.ts'
 import { isObject, tryParse } from '../../json/value.ts'
-import type { Principal } from '../../model/chain.ts'
 import type { Reason } from '../../model/decision.ts'
 import { messageOf } from '../../model/errors.ts'
-import type { Logger } from '../../model/runtime.ts'
+import type { OpenStream } from '../../runtime/open-streams.ts'
 import { UpstreamError } from '../../upstream/client.ts'
-import type { Handle, Head, Receiver, StreamEvent } from '../../upstream/upstream.ts'
-import { Answer, type AnswerParts } from './answer.ts'
-import { type Call, timeoutMs } from './call.ts'
+import type { Connection } from '../../upstream/connection.ts'
+import type { Handle, Head, Receiver, StreamEvent } from '../../upstream/transport.ts'
+import { Answer } from './answer.ts'
 import { EventTrail } from './event-trail.ts'
-import type { OpenStream, OpenStreams } from './open-streams.ts'
 import type { Awaited, InFlight, Ownership } from './ownership.ts'
 import { rejectionOf } from './rejection.ts'
+import { type McpRequest, timeoutMs } from './request.ts'
 import { outcomeOf, shapeResponse } from './results.ts'
 import { cancelUpstream, passesToClient } from './server-messages.ts'
 import type { SessionIds } from './session-ids.ts'
 import { listenEnd, toolsChangedEvent } from './subscriptions.ts'
 
-export interface RelayParts extends AnswerParts {
+export interface RelayParts {
   ownership: Ownership
-  streams: OpenStreams
   sessionIds: SessionIds
-  log: Logger
 }
 
 /** How long an upstream may take to end a stream that has been answered, and so keep its connection. */
@@ -33,13 +30,13 @@ const LINGER_MS = 1000
 
 /** Carries one allowed request to the upstream, and what the upstream says of it back. */
 export class Relay implements Receiver, OpenStream, InFlight {
-  readonly principal: Principal
-  readonly token: string
+  readonly caller: Caller
+  readonly connection: Connection
   readonly agent: string
   readonly listening: boolean
   readonly over: Promise<void>
+  readonly #request: McpRequest
   readonly #call: Call
-  readonly #ruling: Ruling
   readonly #parts: RelayParts
   /** The request whose answer this relay waits for: its own, or on a resumed stream an earlier one. */
   readonly #awaited: Awaited | undefined
@@ -49,35 +46,47 @@ export class Relay implements Receiver, OpenStream, InFlight {
   #timer: NodeJS.Timeout | undefined
   #status = 0
 
-  constructor(call: Call, ruling: Ruling, awaited: Awaited | undefined, response: ServerResponse, parts: RelayParts) {
-    const { exchange, upstream, spec } = call
-    this.principal = call.principal
-    this.token = bearerOf(call.request) ?? ''
+  constructor(
+    request: McpRequest,
+    call: Call,
+    awaited: Awaited | undefined,
+    response: ServerResponse,
+    parts: RelayParts,
+  ) {
+    const { exchange, upstream, spec } = request
+    this.caller = request.caller
+    this.connection = upstream.connection
     this.agent = exchange.agent
     this.listening = spec?.reach === 'listen' || (exchange.verb === 'GET' && !awaited)
+    this.#request = request
     this.#call = call
-    this.#ruling = ruling
     this.#parts = parts
     this.#awaited = awaited
-    this.#trail = new EventTrail(call, awaited, parts.ownership)
-    this.#handle = upstream.transport.send(exchange, this)
-    const remove = parts.streams.add(this)
-    const release = awaited && !exchange.modern ? parts.ownership.begin(call.scope, awaited.id, this) : undefined
-    this.#answer = new Answer(call, awaited, { response, flow: this.#handle.flow }, parts, {
-      deserted: () => this.#deserted(),
-      given: (outcome) => {
-        this.#stopTimer()
-        remove()
-        release?.(exchange.session === undefined || (outcome !== 'interrupted' && !awaited?.abandoned))
+    this.#trail = new EventTrail(request, awaited, parts.ownership)
+    this.#handle = upstream.send(exchange, this)
+    const remove = request.now.streams.add(this)
+    const release = awaited && !exchange.modern ? parts.ownership.begin(request.scope, awaited.id, this) : undefined
+    this.#answer = new Answer(
+      request,
+      call,
+      awaited,
+      { response, flow: this.#handle.flow },
+      {
+        disconnected: () => this.#disconnected(),
+        given: (outcome) => {
+          this.#stopTimer()
+          remove()
+          release?.(exchange.session === undefined || (outcome !== 'interrupted' && !awaited?.abandoned))
+        },
       },
-    })
+    )
     this.over = this.#answer.over
-    const limit = timeoutMs(call)
+    const limit = timeoutMs(request)
     this.#timer = setTimeout(() => this.#giveUp(`said nothing for ${limit / 1000} seconds (its timeout)`), limit)
   }
 
   head({ status, stream, session, headers }: Head): void {
-    const { upstream, exchange } = this.#call
+    const { upstream, exchange } = this.#request
     const { client, given } = this.#answer
     if (given) return
     const sealed = session && !exchange.modern && this.#parts.sessionIds.seal(upstream.name, exchange.user, session)
@@ -99,8 +108,8 @@ export class Relay implements Receiver, OpenStream, InFlight {
       this.#handle.abort()
       if (error instanceof UpstreamError) this.fail(error.message)
       else {
-        this.#parts.log.error({ error: messageOf(error) }, 'could not filter an answer')
-        this.#answer.refuse(this.#ruling.decision.id, faultReason(error))
+        this.#request.now.log.error({ error: messageOf(error) }, 'could not filter an answer')
+        this.#answer.refuse(faultReason(error))
       }
     }
   }
@@ -124,8 +133,8 @@ export class Relay implements Receiver, OpenStream, InFlight {
     const answer = this.#answer
     if (answer.given) return
     this.#stopUpstream()
-    if (reason) answer.refuse(this.#ruling.decision.id, reason)
-    else if (this.listening && answer.client.streaming) answer.give(200, listenEnd(this.#call), 'interrupted')
+    if (reason) answer.refuse(reason)
+    else if (this.listening && answer.client.streaming) answer.give(200, listenEnd(this.#request), 'interrupted')
     else answer.fail('had not answered when the gateway had to stop waiting')
   }
 
@@ -136,14 +145,14 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   toolsChanged(): void {
-    const event = this.listening && toolsChangedEvent(this.#call)
+    const event = this.listening && toolsChangedEvent(this.#request)
     if (event) this.#pass(event)
   }
 
   get #resumable(): boolean {
     return (
       this.#trail.marked &&
-      (this.#call.exchange.session !== undefined || 'mcp-session-id' in this.#answer.client.headers)
+      (this.#request.exchange.session !== undefined || 'mcp-session-id' in this.#answer.client.headers)
     )
   }
 
@@ -160,10 +169,10 @@ export class Relay implements Receiver, OpenStream, InFlight {
     if (given || !isObject(value)) return
     this.#timer?.refresh()
     if (!('result' in value) && !('error' in value)) {
-      if (client.streaming && passesToClient(this.#call, this.#ruling, this.#parts.ownership, value))
+      if (client.streaming && passesToClient(this.#request, this.#call, this.#parts.ownership, value))
         this.#pass({ ...event, data: text })
     } else if (awaited && value.id === awaited.id) {
-      const data = shapeResponse(this.#call, this.#ruling, awaited.method, text, value)
+      const data = shapeResponse(this.#request, this.#call, awaited.method, text, value)
       this.#trail.note(event, true)
       awaited.onResult?.(value.result)
       this.#answer.give(this.#status, data === event.data ? event : { ...event, data }, outcomeOf(value))
@@ -178,9 +187,9 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   #rejected(body: string): void {
-    const { status, data, failure } = rejectionOf(this.#call, this.#awaited, this.#status, body)
+    const { status, data, failure } = rejectionOf(this.#request, this.#awaited, this.#status, body)
     // The upstream has yet to notice that the stream which is being resumed is dead. The client tries again.
-    if (status === 409 && this.#call.exchange.verb === 'GET')
+    if (status === 409 && this.#request.exchange.verb === 'GET')
       this.#answer.give(status, this.#awaited ? undefined : { data })
     else this.#answer.give(status, { data }, failure ? 'failed' : 'error', failure)
   }
@@ -192,15 +201,15 @@ export class Relay implements Receiver, OpenStream, InFlight {
 
   #stopUpstream(): void {
     this.#handle.abort()
-    cancelUpstream(this.#call, this.#awaited)
+    cancelUpstream(this.#request, this.#awaited)
   }
 
   /**
    * In a session a disconnect is no cancel: the request goes on, and its outcome is logged. But a server lets a stream
    * be resumed only once it has seen it close.
    */
-  #deserted(): void {
-    const { verb, modern } = this.#call.exchange
+  #disconnected(): void {
+    const { verb, modern } = this.#request.exchange
     if (verb !== 'GET' && !modern && !this.#resumable) return
     this.#handle.abort(true)
     this.#answer.give(200, undefined, modern ? 'cancelled' : 'interrupted')

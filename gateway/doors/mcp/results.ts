@@ -1,21 +1,27 @@
 import type { CallOutcome } from '../../audit/records.ts'
-import type { Ruling } from '../../decide/authorizer.ts'
+import type { Call } from '../../decide/call.ts'
 import { elements, replaceAt, textAt } from '../../json/text.ts'
 import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
 import type { ListItem } from '../../model/action.ts'
 import { UpstreamError } from '../../upstream/client.ts'
-import { type Call, viewOf } from './call.ts'
 import { withoutServerTasks } from './capabilities.ts'
 import { type ListSpec, METHODS } from './methods.ts'
+import { type McpRequest, viewOf } from './request.ts'
 
 const LISTS = [...METHODS.values()].flatMap(({ list }) => list ?? [])
 
 /** The upstream's response as this caller gets it. Throws rather than let a list through unfiltered. */
-export function shapeResponse(call: Call, ruling: Ruling, method: string, text: string, value: JsonObject): string {
+export function shapeResponse(
+  request: McpRequest,
+  call: Call,
+  method: string,
+  text: string,
+  value: JsonObject,
+): string {
   const { result } = value
   if (result === undefined) return text
   const list = METHODS.get(method)?.list ?? strayList(result)
-  if (list) return forOneCaller(filterList(call, ruling, list, text, result), result, call.exchange.modern)
+  if (list) return forOneCaller(filterList(request, call, list, text, result), result, request.exchange.modern)
   if (method === 'resources/read') return forOneCaller(text, result, false)
   return method === 'initialize' || method === 'server/discover' ? withoutServerTasks(text, value) : text
 }
@@ -33,11 +39,17 @@ function strayList(result: unknown): ListSpec | undefined {
 }
 
 /** Removes whole entries, and touches nothing else. */
-function filterList(call: Call, ruling: Ruling, { field, key, kind }: ListSpec, text: string, result: unknown): string {
-  const { upstream, exchange } = call
+function filterList(
+  request: McpRequest,
+  call: Call,
+  { field, key, kind }: ListSpec,
+  text: string,
+  result: unknown,
+): string {
+  const { upstream, exchange } = request
   const entries = valueAt(result, field)
   if (!Array.isArray(entries)) throw new UpstreamError(`answered with no list of ${field}`)
-  if (kind === 'tool') upstream.catalogue.compare(viewOf(exchange), entries)
+  if (kind === 'tool') upstream.connection.catalogue.compare(viewOf(exchange), entries)
   const items = entries.map((entry): ListItem | undefined => {
     const name = valueAt(entry, key)
     if (typeof name !== 'string') return undefined
@@ -46,7 +58,7 @@ function filterList(call: Call, ruling: Ruling, { field, key, kind }: ListSpec, 
     const tool = upstream.describe(entry)
     return tool && { kind, tool }
   })
-  const visible = ruling.visible(items.filter((item) => item !== undefined))
+  const visible = call.visible(items.filter((item) => item !== undefined))
   let next = 0
   const kept = elements(textAt(text, ['result', field]) ?? '[]').filter((_, i) => items[i] && visible[next++])
   return replaceAt(text, ['result', field], `[${kept.join(',')}]`)

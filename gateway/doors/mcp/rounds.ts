@@ -1,13 +1,12 @@
 import { hash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
-import { bearerOf } from '../../http/caller.ts'
 import { digestOf } from '../../json/digest.ts'
 import { valueAt } from '../../json/value.ts'
 import type { Action } from '../../model/action.ts'
 import type { Principal } from '../../model/chain.ts'
 import type { Decision } from '../../model/decision.ts'
 import type { Clock } from '../../model/runtime.ts'
-import type { Call } from './call.ts'
+import type { McpRequest } from './request.ts'
 
 /** What the next round of a call keeps of the one before. */
 export interface Round {
@@ -16,6 +15,13 @@ export interface Round {
   principal: Principal
   approved?: { approvedRules: string[]; approvalId: string }
   until: number
+}
+
+/** A round that one request is continuing. */
+export interface TakenRound extends Round {
+  /** Puts it back for a retry, unless the request was allowed. A refusal must not cost the round's approval. */
+  release(): void
+  used: boolean
 }
 
 /** Long enough for a person to answer a question. */
@@ -40,48 +46,56 @@ export class Rounds {
   }
 
   /** The round that this request continues, if any. */
-  take(call: Call, action: Action): Round | undefined {
-    const params = call.exchange.message?.value.params
+  take(request: McpRequest, action: Action): TakenRound | undefined {
+    const params = request.exchange.message?.value.params
     const state = valueAt(params, 'requestState')
-    if (!hasRounds(call) || (state ?? valueAt(params, 'inputResponses')) === undefined) return undefined
-    const key = keyOf(call, action, state)
+    if (!hasRounds(request) || (state ?? valueAt(params, 'inputResponses')) === undefined) return undefined
+    const key = keyOf(request, action, state)
     const round = this.#waiting.get(key)
     this.#waiting.delete(key)
-    return round && this.#clock() < round.until ? round : undefined
+    if (!round || this.#clock() >= round.until) return undefined
+    const taken = { ...round, used: false, release: () => void (taken.used || this.#waiting.set(key, round)) }
+    return taken
   }
 
   /** Returns what to call with the upstream's result, if a next round would need anything of this one. */
-  decided(call: Call, action: Action, decision: Decision, earlier?: Round): ((result: unknown) => void) | undefined {
+  decided(
+    request: McpRequest,
+    action: Action,
+    decision: Decision,
+    earlier?: TakenRound,
+  ): ((result: unknown) => void) | undefined {
     const { outcome, approval, reasons } = decision
-    if (!hasRounds(call)) return undefined
+    if (!hasRounds(request)) return undefined
+    if (earlier) earlier.used = outcome === 'allow'
     if (outcome === 'ask' && approval)
       this.#asked.set(
         approval.id,
         reasons.map(({ rule }) => rule),
       )
     const number = (earlier?.number ?? 0) + 1
-    if (outcome !== 'allow' || number >= MAX_ROUNDS || !(approval || earlier || call.attributed)) return undefined
+    if (outcome !== 'allow' || number >= MAX_ROUNDS || !(approval || earlier || request.attributed)) return undefined
     const rules =
       approval && (this.#asked.get(approval.id) ?? (action.kind === 'tool' ? action.approvedRules : undefined))
     const fresh = approval && rules && rules !== earlier?.approved?.approvedRules
     const approved = fresh ? { approvedRules: rules, approvalId: approval.id } : earlier?.approved
     return (result) => {
       if (valueAt(result, 'resultType') !== 'input_required') return
-      const round = { number, principal: call.principal, approved, until: this.#clock() + ANSWER_WITHIN_MS }
-      this.#waiting.set(keyOf(call, action, valueAt(result, 'requestState')), round)
+      const round = { number, principal: request.caller.principal, approved, until: this.#clock() + ANSWER_WITHIN_MS }
+      this.#waiting.set(keyOf(request, action, valueAt(result, 'requestState')), round)
     }
   }
 }
 
-function hasRounds({ exchange, spec }: Call): boolean {
+function hasRounds({ exchange, spec }: McpRequest): boolean {
   return exchange.modern && spec?.named !== undefined
 }
 
-function keyOf(call: Call, action: Action, state: unknown): string {
-  const { agent, message } = call.exchange
+function keyOf(request: McpRequest, action: Action, state: unknown): string {
+  const { agent, message } = request.exchange
   // Two host tokens can name one agent with different grants, and a ticket is for one of them.
-  const host = call.attributed || call.principal.host ? bearerOf(call.request) : undefined
-  const name = valueAt(message?.value, 'params', call.spec?.named ?? '')
+  const host = request.attributed || request.caller.principal.host ? request.caller.token : undefined
+  const name = valueAt(message?.value, 'params', request.spec?.named ?? '')
   const args = 'arguments' in action && digestOf(action.arguments.json)
-  return hash('sha256', JSON.stringify([agent, host, call.upstream.name, message?.method, name, args, state]))
+  return hash('sha256', JSON.stringify([agent, host, request.upstream.name, message?.method, name, args, state]))
 }

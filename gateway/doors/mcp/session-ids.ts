@@ -1,5 +1,6 @@
-import { createHmac, timingSafeEqual } from 'node:crypto'
+import { createHmac, hkdfSync, timingSafeEqual } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
+import type { SigningKey } from '../../token/keys.ts'
 
 const TAG_LENGTH = 22
 const CACHED_SESSIONS = 10_000
@@ -12,9 +13,11 @@ export class SessionIds {
   readonly #keys: readonly Buffer[]
   readonly #opened = new LRUCache<string, string>({ max: CACHED_SESSIONS })
 
-  /** The first key signs, and all verify. */
-  constructor(keys: readonly Buffer[]) {
-    this.#keys = keys
+  /** The keys derive from the signing keys, so that gateways which share those accept each other's sessions. */
+  constructor(signingKeys: readonly SigningKey[]) {
+    this.#keys = signingKeys.map(({ privateKey }) =>
+      Buffer.from(hkdfSync('sha256', privateKey.export({ type: 'pkcs8', format: 'der' }), '', 'remit session ids', 32)),
+    )
   }
 
   seal(upstream: string, user: string, session: string): string {

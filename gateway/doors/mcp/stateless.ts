@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import { Refusal } from '../../http/refusal.ts'
 import { isObject, valueAt } from '../../json/value.ts'
-import { META_CAPABILITIES, META_VERSION, type Message, MODERN_REVISION } from '../../upstream/upstream.ts'
+import { META_CAPABILITIES, META_VERSION, type Message, MODERN_REVISION } from '../../upstream/transport.ts'
 import type { MethodSpec } from './methods.ts'
 
 const WRAPPED = /^=\?base64\?(.*)\?=$/s

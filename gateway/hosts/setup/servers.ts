@@ -3,7 +3,7 @@ import { upstreamName, upstreamSchema } from '../../config/upstream-schema.ts'
 import { pathFrom } from '../../config/values.ts'
 import type { JsonObject } from '../../json/value.ts'
 import { check, summarise } from '../../model/problems.ts'
-import type { UpstreamSettings } from '../../upstream/upstream.ts'
+import type { UpstreamSettings } from '../../upstream/transport.ts'
 import type { Servers } from './installer.ts'
 
 const PROBE_TIMEOUT_MS = 3000

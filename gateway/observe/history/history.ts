@@ -1,4 +1,5 @@
-import type { LogRecord, OutcomeRecord } from '../../audit/records.ts'
+import type { OutcomeRecord } from '../../audit/records.ts'
+import type { Decided, Events } from '../../decide/events.ts'
 import { messageOf } from '../../model/errors.ts'
 import type { Clock, Logger } from '../../model/runtime.ts'
 import type { Entry } from '../shapes.ts'
@@ -13,6 +14,7 @@ export interface HistoryOptions {
   /** Seconds. */
   retention: number
   onDropped(count: number): void
+  events: Events
   clock: Clock
   log: Logger
 }
@@ -53,24 +55,16 @@ export class History {
       this.#db = new HistoryDatabase(IN_MEMORY)
       this.#maxBytes = Math.min(maxBytes, MAX_BYTES_IN_MEMORY)
     }
+    options.events
+      .on('decided', (decided) => this.#decided(decided))
+      .on('settled', ({ record }) => this.#answered(record))
+      .on('administered', (administered) => this.#add(adminItem(administered, options.clock())))
     this.#prune()
   }
 
   /** What is wrong with it, for the operator. */
   get problem(): string | undefined {
     return this.#error ? `History is failing (${this.#error}). The decision log is not affected.` : this.#fallback
-  }
-
-  logged(record: LogRecord, line: string): void {
-    const { clock } = this.#options
-    if ('outcome_of' in record) this.#answered(record)
-    else if ('admin' in record) this.#add(adminItem(record, line, clock()))
-    else if ('decision_id' in record) {
-      const item = decisionItem(record, line, clock())
-      if (item && (record.result.outcome === 'allow' || !record.enforced))
-        this.#inFlight.add(record.decision_id, item.entry)
-      this.#add(item)
-    }
   }
 
   /** Sees all that has been logged. Undefined on a fault, since approving and revoking must work without history. */
@@ -85,6 +79,13 @@ export class History {
     clearInterval(this.#pruner)
     clearImmediate(this.#pruning)
     this.#db.close()
+  }
+
+  #decided(decided: Decided): void {
+    const { decision_id, result, enforced } = decided.record
+    const item = decisionItem(decided, this.#options.clock())
+    if (item && (result.outcome === 'allow' || !enforced)) this.#inFlight.add(decision_id, item.entry)
+    this.#add(item)
   }
 
   #add(item: Item | undefined): void {

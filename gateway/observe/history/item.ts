@@ -1,17 +1,10 @@
-import { hash } from 'node:crypto'
-import {
-  type AttributedInput,
-  actionOf,
-  clipText,
-  gistOf,
-  inputOf,
-  isAttributed,
-  isRoutine,
-} from '../../audit/entry.ts'
-import type { AdminRecord, DecisionRecord } from '../../audit/records.ts'
+import { actionOf, clipText, gistOf, isRoutine } from '../../audit/entry.ts'
+import type { ShownPrincipal } from '../../audit/masker.ts'
+import type { DecisionRecord } from '../../audit/records.ts'
+import { agentKeyOf } from '../../caller/caller.ts'
+import type { Administered, Decided } from '../../decide/events.ts'
 import { agentPath, type Link } from '../../model/chain.ts'
 import type { Grant } from '../../model/grant.ts'
-import { runIdOf } from '../run-ids.ts'
 import type { Entry } from '../shapes.ts'
 
 /** An array, so that a search of its JSON meets no key. */
@@ -25,18 +18,12 @@ export interface AgentAbout {
   grant?: Pick<Grant, 'access' | 'max_calls'>
 }
 
-/** Who made a decision's call. It is worked out once a token. */
-export interface Caller {
-  agentKey: string
-  run: RunAbout
-  agent: AgentAbout
-}
-
 /** One record on its way into the history. */
 export interface Item {
   runId: string
   agentKey: string
-  caller?: Caller
+  /** It is absent for an operator's action. */
+  who?: ShownPrincipal
   entry: Entry
   line: string
 }
@@ -45,20 +32,20 @@ const MAX_LINE = 64 * 1024
 const MAX_INSTRUCTION = 8000
 const MAX_TEXT = 300
 
-const callers = new WeakMap<Link[], Caller>()
+/** The history keeps the start of a caller's `agentKey`. */
+const KEY_LENGTH = 16
 
-export function agentKeyOf(runId: string, path: readonly string[]): string {
-  return hash('sha256', runId + JSON.stringify(path), 'base64url').slice(0, 16)
+export function historyKeyOf(runId: string, path: readonly string[]): string {
+  return agentKeyOf(runId, path).slice(0, KEY_LENGTH)
 }
 
 /** Undefined for what is routine, or belongs to no run. */
-export function decisionItem(record: DecisionRecord, line: string, at: number): Item | undefined {
-  const input = inputOf(record)
-  if (!isAttributed(input) || isRoutine(record)) return undefined
+export function decisionItem({ record, line, caller }: Decided, at: number): Item | undefined {
+  const input = record.input
+  if (!caller || isRoutine(record)) return undefined
   const { outcome, reasons, warnings, approval } = record.result
   const why = reasons[0] ?? warnings[0]
-  const runId = runIdOf(input)
-  const caller = callerOf(runId, input)
+  const { runId, agentKey, shown: who } = caller
   const entry: Entry = {
     n: 0,
     at,
@@ -66,16 +53,22 @@ export function decisionItem(record: DecisionRecord, line: string, at: number): 
     observed: record.enforced ? undefined : true,
     approved: outcome === 'allow' && approval ? true : undefined,
     prompted: outcome === 'ask' && !approval && record.enforced ? true : undefined,
-    agent: input.chain.at(-1)?.agent,
+    agent: who.chain.at(-1)?.agent,
     action: clipText(actionOf(input), MAX_TEXT),
     gist: gistOf(input),
     rule: why && clipText(why.rule, MAX_TEXT),
     message: why && clipText(why.message, MAX_TEXT),
   }
-  return { runId, agentKey: caller.agentKey, caller, entry, line: line.length > MAX_LINE ? shortened(record) : line }
+  return {
+    runId,
+    agentKey: agentKey.slice(0, KEY_LENGTH),
+    who,
+    entry,
+    line: line.length > MAX_LINE ? shortened(record) : line,
+  }
 }
 
-export function adminItem({ admin }: AdminRecord, line: string, at: number): Item | undefined {
+export function adminItem({ record: { admin }, line }: Administered, at: number): Item | undefined {
   const { run_id: runId, action, agent, held, grant, narrowing, scope, attempted } = admin
   if (typeof runId !== 'string') return undefined
   const path = Array.isArray(agent) ? agent.map(String) : undefined
@@ -89,27 +82,17 @@ export function adminItem({ admin }: AdminRecord, line: string, at: number): Ite
     action: attempted ? `${attempted} failed` : action,
     gist,
   }
-  return { runId, agentKey: path ? agentKeyOf(runId, path) : '', entry, line }
+  return { runId, agentKey: path ? historyKeyOf(runId, path) : '', entry, line }
 }
 
-function callerOf(runId: string, { run, user, instruction, issuer, chain }: AttributedInput): Caller {
-  let caller = callers.get(chain)
-  if (!caller) {
-    const path = agentPath(chain)
-    const { type, task, grant }: Partial<Link> = chain.at(-1) ?? {}
-    caller = {
-      agentKey: agentKeyOf(runId, path),
-      run: [run, user, instruction ? clipText(instruction, MAX_INSTRUCTION) : null, issuer],
-      agent: {
-        path,
-        type,
-        task: task && clipText(task, MAX_TEXT),
-        grant: grant && { access: grant.access, max_calls: grant.max_calls },
-      },
-    }
-    callers.set(chain, caller)
-  }
-  return caller
+export function runAbout({ run, user, instruction, issuer }: ShownPrincipal): RunAbout {
+  return [run, user, instruction ? clipText(instruction, MAX_INSTRUCTION) : null, issuer]
+}
+
+export function agentAbout({ chain }: ShownPrincipal): AgentAbout {
+  const { type, task, grant }: Partial<Link> = chain.at(-1) ?? {}
+  const limits = grant && { access: grant.access, max_calls: grant.max_calls }
+  return { path: agentPath(chain), type, task: task && clipText(task, MAX_TEXT), grant: limits }
 }
 
 function shortened({ decision_id, trace_id, input, result, bundles }: DecisionRecord): string {

@@ -1,7 +1,8 @@
 import { deflateRawSync } from 'node:zlib'
+import type { ShownPrincipal } from '../../audit/masker.ts'
 import type { Counts, Entry } from '../shapes.ts'
 import { ENTRIES_PER_BLOCK, type HistoryDatabase } from './database.ts'
-import type { Caller, Item } from './item.ts'
+import { agentAbout, type Item, runAbout } from './item.ts'
 
 /** How many of an agent's latest outcomes are kept for its strip. */
 const RECENT = 24
@@ -39,7 +40,7 @@ const COUNT_OF = { allow: 'allowed', deny: 'denied', ask: 'held', admin: undefin
 
 interface Tally extends Counts {
   last: Item
-  caller: Caller
+  who: ShownPrincipal
   recent: string
 }
 
@@ -52,12 +53,12 @@ export function writeBlock(db: HistoryDatabase, items: Item[], now: number): voi
     const flagged = ({ outcome }: Entry): number => (outcome === 'deny' || outcome === 'ask' ? 1 : 0)
     const entries = items.map(({ runId, agentKey, entry }) => [entry.n, runId, agentKey, flagged(entry), entry])
     db.run(SQL.entries, JSON.stringify(entries))
-    const runs = tally(items, 'runId', ({ last, caller }) => [last.entry.at, caller.run])
+    const runs = tally(items, 'runId', ({ last, who }) => [last.entry.at, runAbout(who)])
     db.run(SQL.runs, runs)
-    const agents = tally(items, 'agentKey', ({ last, caller, recent }) => [
+    const agents = tally(items, 'agentKey', ({ last, who, recent }) => [
       last.runId,
       recent.slice(-RECENT),
-      caller.agent,
+      agentAbout(who),
     ])
     db.run(SQL.agents, agents)
   })
@@ -85,16 +86,16 @@ export function pruneStep(db: HistoryDatabase, maxBytes: number, keepFrom: numbe
 function tally(items: Item[], by: 'runId' | 'agentKey', rest: (tally: Tally) => unknown[]): string {
   const tallies = new Map<string, Tally>()
   for (const item of items) {
-    const { caller } = item
+    const { who } = item
     const count = COUNT_OF[item.entry.outcome]
-    if (!caller || !count) continue
-    const it = tallies.get(item[by]) ?? { allowed: 0, denied: 0, held: 0, recent: '', last: item, caller }
+    if (!who || !count) continue
+    const it = tallies.get(item[by]) ?? { allowed: 0, denied: 0, held: 0, recent: '', last: item, who }
     tallies.set(item[by], it)
     it[count]++
     it.recent += count[0]
     it.last = item
     // Not every token of a run carries its instruction.
-    if (caller.run[2] !== null) it.caller = caller
+    if (who.instruction) it.who = who
   }
   return JSON.stringify(
     [...tallies].map(([id, it]) => [id, it.last.entry.n, it.allowed, it.denied, it.held, ...rest(it)]),

@@ -1,33 +1,26 @@
-import { inputOf, isAttributed } from '../../audit/entry.ts'
-import type { LogRecord } from '../../audit/records.ts'
+import type { Events } from '../../decide/events.ts'
 import type { RunDirectory } from '../../runs/directory.ts'
-import type { RunLookup } from '../../runs/run-lookup.ts'
-import { runIdOf } from '../run-ids.ts'
 
 /** Counts live sub-agents in the store. After one look at every run, it reads only those that may have some. */
 export class LiveAgents {
-  readonly #directory: RunDirectory
-  readonly #lookUp: RunLookup
+  readonly #directory: () => RunDirectory
   /** Absent until the first count, so that a gateway which is never scraped keeps nothing. */
   #runs: Set<string> | undefined
   #seeded = false
 
-  constructor(directory: RunDirectory, lookUp: RunLookup) {
-    this.#lookUp = lookUp
+  constructor(directory: () => RunDirectory, events: Events) {
     this.#directory = directory
-  }
-
-  logged(record: LogRecord): void {
-    if (!this.#runs || !('decision_id' in record)) return
-    const input = inputOf(record)
-    if (isAttributed(input) && (input.launch || input.chain.length > 1)) this.#runs.add(runIdOf(input))
+    events.on('decided', ({ record: { input }, caller }) => {
+      if (caller && (input.launch || caller.shown.chain.length > 1)) this.#runs?.add(caller.runId)
+    })
   }
 
   async count(): Promise<number> {
     this.#runs ??= new Set()
     const runs = this.#runs
     if (!this.#seeded) {
-      for (const run of await this.#directory.list()) if (run.status === 'active' && run.subagents > 0) runs.add(run.id)
+      for (const run of await this.#directory().list())
+        if (run.status === 'active' && run.subagents > 0) runs.add(run.id)
       this.#seeded = true
     }
     let total = 0
@@ -47,9 +40,9 @@ export class LiveAgents {
   }
 
   async #liveIn(id: string): Promise<number> {
-    const run = await this.#lookUp(id)
+    const run = await this.#directory().byId(id)
     if (run?.status !== 'active') return 0
-    const { agents } = await this.#directory.show(run)
+    const { agents } = await this.#directory().show(run)
     return agents.filter(({ path, status }) => path.length > 1 && status === 'active').length
   }
 }

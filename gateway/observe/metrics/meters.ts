@@ -1,10 +1,9 @@
 import { Counter, Histogram, Registry } from 'prom-client'
-import { inputOf } from '../../audit/entry.ts'
-import type { DecisionRecord, LogRecord, OutcomeRecord } from '../../audit/records.ts'
+import type { DecisionRecord } from '../../audit/records.ts'
 import type { Sink } from '../../audit/sink.ts'
+import type { Events, Settled } from '../../decide/events.ts'
 import { FIRM_RULES, POLICY_RULES } from '../../model/rules.ts'
 import type { Store } from '../../store/store.ts'
-import { InFlight } from '../history/in-flight.ts'
 
 /** An operator's Rego may build a rule's name from a call, so only this many names get a series. */
 export const MAX_OPERATOR_RULES = 100
@@ -17,10 +16,8 @@ const UPSTREAM_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300]
 /** What is counted as it happens. No label takes a value that a caller chooses. */
 export class Meters {
   readonly registry = new Registry()
-  readonly #upstreams: ReadonlySet<string>
+  readonly #upstreams = new Set<string>()
   readonly #rules = new Set<string>(STOCK_RULES)
-  /** From a decision's id to the upstream that is answering it. */
-  readonly #inFlight = new InFlight<string>()
 
   readonly #decisions = this.#counter('decisions', 'Decisions, by their first rule.', [
     'kind',
@@ -31,7 +28,10 @@ export class Meters {
   readonly #calls = this.#counter('upstream_calls', 'Forwarded calls, by how they ended.', ['upstream', 'outcome'])
   readonly #admitted = this.#counter('subagents_admitted', 'Sub-agents admitted.')
   readonly #admin = this.#counter('admin_actions', 'Admin actions, and requests refused for their token.', ['action'])
-  readonly #reloads = this.#counter('policy_reloads', "New versions of the operator's policy.", ['result'])
+  readonly #reloads = {
+    policy: this.#counter('policy_reloads', "New versions of the operator's policy.", ['result']),
+    config: this.#counter('config_reloads', 'New versions of the configuration.', ['result']),
+  }
   readonly #storeFailures = this.#counter('store_failures', 'Store operations that failed.')
   readonly #logFailures = this.#counter('log_failures', 'Records that the decision log could not take.')
   readonly #dropped = this.#counter('history_dropped', "Records that the console's history could not take.")
@@ -40,27 +40,26 @@ export class Meters {
     'upstream',
   ])
 
-  constructor(upstreams: string[]) {
-    this.#upstreams = new Set(upstreams)
+  constructor(events: Events) {
     // A series that first appears at 1 shows no increase.
-    for (const result of ['ok', 'failed']) this.#reloads.inc({ result }, 0)
-    for (const upstream of upstreams) this.#upstreamTime.zero({ upstream })
+    for (const counter of Object.values(this.#reloads))
+      for (const result of ['ok', 'failed']) counter.inc({ result }, 0)
     this.#decisions.inc({ kind: 'tool', outcome: 'allow', rule: 'none', enforced: 'true' }, 0)
+    events
+      .on('decided', ({ record }) => this.#decided(record))
+      .on('settled', (settled) => this.#settled(settled))
+      .on('admitted', () => this.#admitted.inc())
+      .on('administered', ({ record }) => this.#admin.inc({ action: record.admin.action }))
+      .on('evaluated', (seconds) => this.#policyTime.observe(seconds))
+      .on('reloaded', (source, result) => this.#reloads[source].inc({ result }))
   }
 
-  logged(record: LogRecord): void {
-    if ('decision_id' in record) this.#decided(record)
-    else if ('outcome_of' in record) this.#answered(record)
-    else if ('delegation_of' in record) this.#admitted.inc()
-    else if ('admin' in record) this.#admin.inc({ action: record.admin.action })
-  }
-
-  evaluated(seconds: number): void {
-    this.#policyTime.observe(seconds)
-  }
-
-  reloaded(result: 'ok' | 'failed'): void {
-    this.#reloads.inc({ result })
+  /** Starts at zero the series of each upstream that is new. */
+  expect(upstreams: Iterable<string>): void {
+    for (const upstream of upstreams) {
+      if (!this.#upstreams.has(upstream)) this.#upstreamTime.zero({ upstream })
+      this.#upstreams.add(upstream)
+    }
   }
 
   droppedFromHistory(count: number): void {
@@ -96,17 +95,14 @@ export class Meters {
   }
 
   #decided(record: DecisionRecord): void {
-    const { kind, server = '' } = inputOf(record)
+    const { kind } = record.input
     const { outcome, reasons } = record.result
     const rule = this.#ruleLabel(reasons[0]?.rule ?? 'none')
     this.#decisions.inc({ kind, outcome, rule, enforced: String(record.enforced) })
-    const forwarded = (outcome === 'allow' || !record.enforced) && this.#upstreams.has(server)
-    if (forwarded && kind !== 'list' && kind !== 'session') this.#inFlight.add(record.decision_id, server)
   }
 
-  #answered({ outcome_of, outcome, duration_ms }: OutcomeRecord): void {
-    const upstream = this.#inFlight.take(outcome_of)
-    if (upstream === undefined) return
+  #settled({ record: { outcome, duration_ms }, kind, server: upstream }: Settled): void {
+    if (upstream === undefined || kind === 'list' || kind === 'session') return
     this.#calls.inc({ upstream, outcome })
     this.#upstreamTime.observe({ upstream }, duration_ms / 1000)
   }

@@ -1,5 +1,5 @@
 import { type JsonObject, valueAt } from '../../json/value.ts'
-import { LEGACY_REVISION, META_CAPABILITIES, META_VERSION, MODERN_REVISION, messageOfValue } from '../upstream.ts'
+import { LEGACY_REVISION, META_CAPABILITIES, META_VERSION, MODERN_REVISION, messageOfValue } from '../transport.ts'
 import { Child, type ChildOptions, type Exit } from './child.ts'
 
 /** The stateless revisions that it speaks, or that it has only sessions, or how it failed. */

@@ -1,5 +1,5 @@
 import { textAt } from '../../json/text.ts'
-import type { Exchange, Handle, Receiver } from '../upstream.ts'
+import type { Exchange, Handle, Receiver } from '../transport.ts'
 
 /** Node clients give up on an answer whose headers take five minutes. Once it is a stream, it can be kept alive. */
 const STREAM_AFTER_MS = 15_000

@@ -1,5 +1,5 @@
 import { type JsonObject, valueAt } from '../../json/value.ts'
-import { GATEWAY_ITSELF } from '../upstream.ts'
+import { GATEWAY_ITSELF } from '../transport.ts'
 import type { Reply } from './reply.ts'
 
 const FOR_THE_SESSION = /^(ping|roots\/list|notifications\/(\w+\/list_changed|resources\/updated))$/

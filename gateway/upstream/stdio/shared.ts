@@ -9,7 +9,7 @@ import {
   type Message,
   messageOfValue,
   type Receiver,
-} from '../upstream.ts'
+} from '../transport.ts'
 import { Child, type ChildOptions, type Exit } from './child.ts'
 import { type Finding, PROBE_ID, Probe } from './probe.ts'
 import { errorFor, NOT_READING, Reply } from './reply.ts'

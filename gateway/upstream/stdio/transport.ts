@@ -1,6 +1,6 @@
 import type { Clock } from '../../model/runtime.ts'
 import { makeRoom, type SessionCap } from '../session-cap.ts'
-import type { Exchange, Handle, Message, Receiver, Transport } from '../upstream.ts'
+import type { Exchange, Handle, Message, Receiver, Transport } from '../transport.ts'
 import type { Child, ChildOptions, Exit } from './child.ts'
 import { answerSoon } from './reply.ts'
 import { Session } from './session.ts'

@@ -1,4 +1,7 @@
+import { EventEmitter } from 'node:events'
 import { pino } from 'pino'
+import { Masker } from '../../../gateway/audit/masker.ts'
+import { Caller } from '../../../gateway/caller/caller.ts'
 import { History } from '../../../gateway/observe/history/history.ts'
 
 export const [AGENTS, DECISIONS] = [1000, 100_000]
@@ -16,16 +19,22 @@ export async function fillLargeRun(gateway) {
   }
   // A read stores what the gateway still has queued, so that the copies come after it.
   await gateway.admin('GET', '/console/runs')
-  const records = gateway.decisions('tool').map((record) => [record, `${JSON.stringify(record)}\n`])
+  const records = gateway
+    .decisions('tool')
+    .map((record) => ({ record, line: `${JSON.stringify(record)}\n`, caller: callerIn(record) }))
+  const events = new EventEmitter()
   const path = `${gateway.dir}/.remit/history.db`
   const history = new History({
     path,
+    events,
     maxBytes: 2 ** 28,
     retention: 3600,
     onDropped() {},
     clock: Date.now,
     log: pino(),
   })
-  for (let i = 2 * AGENTS; i < DECISIONS; i++) history.logged(...records[i % AGENTS])
+  for (let i = 2 * AGENTS; i < DECISIONS; i++) events.emit('decided', records[i % AGENTS])
   history.close()
 }
+
+export const callerIn = ({ input }) => new Caller(input, new Masker('masked', []))

@@ -1,6 +1,6 @@
 import { clipText } from '../../../audit/entry.ts'
 import type { OperatorLimits } from '../../../model/limits.ts'
-import { agentKeyOf } from '../../../observe/history/item.ts'
+import { historyKeyOf } from '../../../observe/history/item.ts'
 import type { SeenAgent } from '../../../observe/history/reading.ts'
 import type { AgentRow, Standing } from '../../../observe/shapes.ts'
 import type { AgentView } from '../../../runs/directory.ts'
@@ -38,7 +38,7 @@ export function agentTree({ runId, runStatus, stored, seen, narrowings, limits }
     const lineage = [...above, member]
     const status = stored?.status ?? (ended ? 'ended' : 'unadmitted')
     rows.push({
-      key: seen?.id ?? agentKeyOf(runId, path),
+      key: seen?.id ?? historyKeyOf(runId, path),
       path,
       type: member.type,
       task: member.task && clipText(member.task, MAX_TEXT),

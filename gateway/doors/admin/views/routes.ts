@@ -3,16 +3,13 @@ import { z } from 'zod'
 import type { App } from '../../../http/listener.ts'
 import { Refusal } from '../../../http/refusal.ts'
 import { RemitError } from '../../../model/errors.ts'
-import type { OperatorLimits } from '../../../model/limits.ts'
 import { check, summarise } from '../../../model/problems.ts'
+import type { History } from '../../../observe/history/history.ts'
 import { entryDetail, timeline } from '../../../observe/history/reading.ts'
 import type { Overview, Timeline } from '../../../observe/shapes.ts'
-import { type RunViewParts, RunViews } from './run-views.ts'
-
-export interface ViewParts extends RunViewParts {
-  settings: OperatorLimits & { mode: 'enforce' | 'observe'; observe: string[] }
-  version: string
-}
+import type { Runtime } from '../../../runtime/runtime.ts'
+import { VERSION } from '../../../version.ts'
+import { RunViews } from './run-views.ts'
 
 const runId = z.string().regex(/^[0-9a-f]{32}$/, "expected a run's id")
 const place = z
@@ -32,19 +29,19 @@ const timelineSchema = z.object({
 const NO_ENTRIES: Timeline = { entries: [], more: false }
 
 /** What the console reads. These routes check no token: they are mounted inside `adminRoutes`. */
-export function viewRoutes(parts: ViewParts): App {
-  const { history, settings, version, clock } = parts
-  const views = new RunViews(parts)
+export function viewRoutes(runtime: Runtime, history: History | undefined): App {
+  const views = new RunViews(runtime, history)
   const app: App = new Hono()
   return app
     .get('/runs', async (c) => {
       const list = await views.list(parse(searchSchema, c.req.query()).search.trim())
+      const { config: settings, clock } = runtime.current()
       const notices = [
         settings.mode === 'observe' && 'Observe mode: refusals by policy are logged, and the calls go through.',
         settings.observe.length > 0 && `Logged and not enforced: ${settings.observe.join(', ')}.`,
         history ? history.problem : 'History is off, so there are no timelines. Set history.enabled to turn it on.',
       ].filter((it) => typeof it === 'string')
-      return c.json({ now: clock(), version, notices, ...list } satisfies Overview)
+      return c.json({ now: clock(), version: VERSION, notices, ...list } satisfies Overview)
     })
     .get('/runs/:id', async (c) => c.json(await views.page(parse(runId, c.req.param('id')))))
     .get('/runs/:id/timeline', (c) => {

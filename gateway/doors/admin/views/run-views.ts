@@ -1,27 +1,15 @@
 import { clipText } from '../../../audit/entry.ts'
 import { RemitError } from '../../../model/errors.ts'
-import type { OperatorLimits } from '../../../model/limits.ts'
-import type { Clock } from '../../../model/runtime.ts'
 import type { History } from '../../../observe/history/history.ts'
 import { type SeenRun, seenAgents, seenRun, seenRuns } from '../../../observe/history/reading.ts'
 import type { Overview, RunPage, RunRow } from '../../../observe/shapes.ts'
-import type { Approval, Approvals } from '../../../runs/approvals.ts'
-import type { RunDirectory, RunSummary } from '../../../runs/directory.ts'
+import type { Approval } from '../../../runs/approvals.ts'
+import type { RunSummary } from '../../../runs/directory.ts'
 import { fields, RUN_SPACE } from '../../../runs/records.ts'
-import { type RunLookup, runLookup } from '../../../runs/run-lookup.ts'
-import type { Store } from '../../../store/store.ts'
+import type { Runtime } from '../../../runtime/runtime.ts'
 import { throttled } from '../throttled.ts'
 import { agentTree } from './agent-tree.ts'
 import type { SpentNarrowing } from './allowance.ts'
-
-export interface RunViewParts {
-  store: Store
-  directory: RunDirectory
-  approvals: Approvals
-  history?: History
-  settings: OperatorLimits
-  clock: Clock
-}
 
 const LISTED_RUNS = 50
 /** Of the store's runs, which the history may not have seen. */
@@ -30,22 +18,21 @@ const LISTED_INSTRUCTION = 200
 
 /** Joins what the store says now with what the history saw. */
 export class RunViews {
-  readonly #parts: RunViewParts
-  readonly #lookUp: RunLookup
+  readonly #runtime: Runtime
+  readonly #history: History | undefined
   readonly #newest: () => Promise<RunSummary[]>
   readonly #pending: () => Promise<Approval[]>
 
-  constructor(parts: RunViewParts) {
-    const { store, directory, approvals } = parts
-    this.#parts = parts
-    this.#lookUp = runLookup(store, directory)
-    this.#newest = throttled(async () => (await directory.list()).slice(0, SEARCHED_RUNS))
-    this.#pending = async () => (await approvals.list()).filter(({ status }) => status === 'pending')
+  constructor(runtime: Runtime, history: History | undefined) {
+    this.#runtime = runtime
+    this.#history = history
+    this.#newest = throttled(async () => (await runtime.current().directory.list()).slice(0, SEARCHED_RUNS))
+    this.#pending = async () => (await runtime.current().approvals.list()).filter(({ status }) => status === 'pending')
   }
 
   /** Runs that wait for a person first, then the latest active. */
   async list(search: string): Promise<Pick<Overview, 'runs' | 'more'>> {
-    const { history } = this.#parts
+    const history = this.#history
     const words = search.toLowerCase()
     const matches = (
       id: string,
@@ -58,7 +45,7 @@ export class RunViews {
     for (const held of pending) if (matches(held.run_id, held)) times.set(held.run_id, Number.MAX_SAFE_INTEGER)
 
     const ids = [...times].sort((a, b) => b[1] - a[1]).slice(0, LISTED_RUNS)
-    const summaries = await Promise.all(ids.map(([id]) => this.#lookUp(id)))
+    const summaries = await Promise.all(ids.map(([id]) => this.#runtime.current().directory.byId(id)))
     const runs = ids.flatMap(([id], i) => {
       const row = rowOf(id, summaries[i], this.#seen(id), pending)
       return row ? [{ ...row, instruction: row.instruction && clipText(row.instruction, LISTED_INSTRUCTION) }] : []
@@ -67,8 +54,9 @@ export class RunViews {
   }
 
   async page(id: string): Promise<RunPage> {
-    const { directory, history, settings, clock } = this.#parts
-    const [summary, pending] = await Promise.all([this.#lookUp(id), this.#pending()])
+    const { directory, config: settings, clock } = this.#runtime.current()
+    const history = this.#history
+    const [summary, pending] = await Promise.all([this.#runtime.current().directory.byId(id), this.#pending()])
     const seen = this.#seen(id)
     const row = rowOf(id, summary, seen, pending)
     if (!row) throw new RemitError('not-found', `There is no run ${id}. It may be past run_retention.`)
@@ -95,13 +83,13 @@ export class RunViews {
   }
 
   #seen(id: string): SeenRun | undefined {
-    return this.#parts.history?.read((db) => seenRun(db, id))
+    return this.#history?.read((db) => seenRun(db, id))
   }
 
   async #narrowings({ id: runId, narrowings }: RunSummary): Promise<SpentNarrowing[]> {
     if (narrowings.length === 0) return []
     const counters = narrowings.map(({ id }) => fields.narrowedCalls(id))
-    const spent = await this.#parts.store.read(RUN_SPACE + runId, counters)
+    const spent = await this.#runtime.current().store.read(RUN_SPACE + runId, counters)
     return narrowings.map(({ id, grant, lifted_at }, i) => ({
       id,
       grant,

@@ -1,13 +1,12 @@
 import type { Masker } from '../audit/masker.ts'
 import { digestOf } from '../json/digest.ts'
-import type { Action } from '../model/action.ts'
+import { type Action, argumentsOf } from '../model/action.ts'
 import { agentPath } from '../model/chain.ts'
 import { reason } from '../model/decision.ts'
 import { type Approvals, type HeldAction, MAX_HOLDS } from '../runs/approvals.ts'
-import { runId } from '../runs/records.ts'
 import type { RunState } from '../runs/run-state.ts'
 import { denial, type Judgement } from './enforcement.ts'
-import { argumentsOf, type Question } from './question.ts'
+import type { Question } from './question.ts'
 
 /** A person cannot review more than this, and the store should not keep it. */
 const MAX_SHOWN_ARGUMENTS = 32 * 1024
@@ -19,7 +18,7 @@ export async function applyApproval(
   state: RunState,
   { approvals, masker }: { approvals: Approvals; masker: Masker },
 ): Promise<Judgement> {
-  const { principal, action } = question
+  const { caller, action } = question
   if (action.kind === 'tool' || action.kind === 'launch') {
     if (action.hostPrompts) return asked
     if (asked.reasons.every(({ rule }) => action.approvedRules?.includes(rule))) {
@@ -27,7 +26,7 @@ export async function applyApproval(
       return { ...asked, outcome: 'allow', reasons: [], approval }
     }
   }
-  const agent = JSON.stringify(agentPath(principal.chain))
+  const agent = JSON.stringify(agentPath(caller.principal.chain))
   const body = action.kind === 'launch' ? action.request : (argumentsOf(action)?.json ?? '{}')
   const request = {
     agent: digestOf(agent),
@@ -47,8 +46,8 @@ export async function applyApproval(
 }
 
 function describe({ reasons }: Judgement, question: Question, now: number, masker: Masker): HeldAction {
-  const { action, principal } = question
-  const { user, run, instruction, chain } = masker.principal(principal)
+  const { action, caller } = question
+  const { user, run, instruction, chain } = caller.shown
   const shown =
     action.kind === 'launch'
       ? { ...masker.link(action.link), agent: undefined, exp: undefined, findings: question.inspection.findings }
@@ -56,7 +55,7 @@ function describe({ reasons }: Judgement, question: Question, now: number, maske
   const json = JSON.stringify(shown) ?? ''
   const cut = `${json.slice(0, MAX_SHOWN_ARGUMENTS).toWellFormed()} … (${json.length - MAX_SHOWN_ARGUMENTS} more characters)`
   return {
-    run_id: runId(principal),
+    run_id: caller.runId,
     run,
     user,
     instruction,

@@ -1,21 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Authenticator } from '../../caller/authenticator.ts'
-import type { Authorizer } from '../../decide/authorizer.ts'
-import type { Principal } from '../../model/chain.ts'
-import type { Reason } from '../../model/decision.ts'
-import { TransientMap } from '../../model/transient-map.ts'
-import { runId } from '../../runs/records.ts'
+import type { Caller } from '../caller/caller.ts'
+import { type Deciding, recheck } from '../decide/admit.ts'
+import type { Reason } from '../model/decision.ts'
+import { TransientMap } from '../model/transient-map.ts'
+import type { Connection } from '../upstream/connection.ts'
 
 /** A request or listening stream that is being relayed. */
 export interface OpenStream {
-  principal: Principal
-  token: string
+  caller: Caller
+  connection: Connection
   /** It waits for events, and for no answer. */
   listening: boolean
   /** With a reason if its delegation is over; without, because the gateway is stopping or cannot vouch for it. */
   close(reason?: Reason): void
   toolsChanged(): void
 }
+
+type Checking = Deciding & { authenticate(token: string): Promise<Caller> }
 
 /** How soon an end that another gateway took, or an expiry, closes a stream here. */
 const SWEEP_INTERVAL_MS = 1000
@@ -25,8 +26,7 @@ const ENDS_A_CALL = new Set(['revoked', 'delegation-expired'])
 
 /** Everything that is being relayed, so that none of it outlives its delegation or the gateway. */
 export class OpenStreams {
-  readonly #authorizer: Authorizer
-  readonly #authenticator: Authenticator
+  readonly #current: () => Checking
   readonly #streams = new TransientMap<number, OpenStream>()
   readonly #timer = setInterval(() => this.#sweepInTurn(), SWEEP_INTERVAL_MS).unref()
   #lastKey = 0
@@ -35,20 +35,20 @@ export class OpenStreams {
   #draining = false
   #onIdle: (() => void) | undefined
 
-  constructor(authorizer: Authorizer, authenticator: Authenticator) {
-    this.#authorizer = authorizer
-    this.#authenticator = authenticator
+  /** A stream outlives the snapshot that allowed it, so it is checked against the current one. */
+  constructor(current: () => Checking) {
+    this.#current = current
   }
 
   /** Returns the function that removes it. */
   add(stream: OpenStream): () => void {
     const key = ++this.#lastKey
     this.#streams.set(key, stream)
-    if (this.#draining && stream.listening) setImmediate(() => stream.close())
+    if (stream.listening && (this.#draining || stream.connection.retired)) setImmediate(() => stream.close())
     return () => this.#streams.delete(key)
   }
 
-  /** Keeps a drain waiting for a request, from its first byte until its answer has left. Returns what lets it go. */
+  /** Keeps a drain waiting for a request, from its first byte until its answer has left. Returns what releases it. */
   hold(): () => void {
     this.#requests++
     return () => {
@@ -58,8 +58,8 @@ export class OpenStreams {
 
   /** Closes the streams whose delegation is over, in one run or in all. */
   async sweep(run?: string): Promise<void> {
-    for (const [i, [principal, streams]] of [...this.#byPrincipal(run)].entries()) {
-      const check = this.#check(principal, streams)
+    for (const [i, [caller, streams]] of [...this.#byCaller(run)].entries()) {
+      const check = this.#check(caller, streams)
       // In batches, so that a store across the network is not asked one at a time, nor calls kept waiting.
       if (run !== undefined || i % 50 === 49) await check.then(() => new Promise(setImmediate))
     }
@@ -67,7 +67,12 @@ export class OpenStreams {
 
   /** Tells listening clients, in one run or in all, to list their tools again. */
   toolsChanged(run?: string): void {
-    for (const streams of this.#byPrincipal(run).values()) for (const stream of streams) stream.toolsChanged()
+    for (const streams of this.#byCaller(run).values()) for (const stream of streams) stream.toolsChanged()
+  }
+
+  stopListening(connection: Connection): void {
+    for (const stream of this.#streams.values())
+      if (stream.listening && stream.connection === connection) stream.close()
   }
 
   /** Closes listening streams at once, and gives requests until the deadline to be answered. */
@@ -96,26 +101,27 @@ export class OpenStreams {
     })
   }
 
-  async #check(principal: Principal, streams: OpenStream[]): Promise<void> {
+  async #check(caller: Caller, streams: OpenStream[]): Promise<void> {
     const listening = streams.filter((stream) => stream.listening)
     try {
-      const lapses = await this.#authorizer.lapses(principal)
-      const over = lapses.find(({ rule }) => ENDS_A_CALL.has(rule))
-      if (lapses.length > 0) for (const stream of over ? streams : listening) stream.close(over ?? lapses[0])
-      else if (listening[0]) await this.#authenticator.authenticate(listening[0].token)
+      const now = this.#current()
+      const reasons = await recheck(now, caller)
+      const over = reasons.find(({ rule }) => ENDS_A_CALL.has(rule))
+      if (reasons.length > 0) for (const stream of over ? streams : listening) stream.close(over ?? reasons[0])
+      else if (listening[0]) await now.authenticate(caller.token)
     } catch {
-      // The token has lapsed or the store is down. A client that can still listen reconnects, and is decided afresh.
+      // The token has expired or the store is down. A client that can still listen reconnects, and is decided afresh.
       for (const stream of listening) stream.close()
     }
   }
 
-  #byPrincipal(run?: string): Map<Principal, OpenStream[]> {
-    const groups = new Map<Principal, OpenStream[]>()
+  #byCaller(run?: string): Map<Caller, OpenStream[]> {
+    const groups = new Map<Caller, OpenStream[]>()
     for (const stream of this.#streams.values()) {
-      const group = groups.get(stream.principal) ?? []
+      const group = groups.get(stream.caller) ?? []
       group.push(stream)
-      groups.set(stream.principal, group)
+      groups.set(stream.caller, group)
     }
-    return run === undefined ? groups : new Map([...groups].filter(([principal]) => runId(principal) === run))
+    return run === undefined ? groups : new Map([...groups].filter(([caller]) => caller.runId === run))
   }
 }

@@ -1,11 +1,11 @@
-// An admitted agent's seat: its number, its age and its concurrency slot.
+// Changes to an agent's admission, which holds its number, its age and its concurrency slot.
 import type { Link } from '../model/chain.ts'
 import type { Draft } from './draft.ts'
 import { fields } from './records.ts'
 import { termsOf } from './run-state.ts'
 
-/** Moves a seat from the id under which it was reserved to the agent that takes it, before that agent has acted. */
-export async function handOverSeat(draft: Draft, parent: string[], reservedAs: string, link: Link): Promise<void> {
+/** Moves an admission from the id under which it was reserved to the agent that takes it, before that agent has acted. */
+export async function moveAdmission(draft: Draft, parent: string[], reservedAs: string, link: Link): Promise<void> {
   const [from, to] = [
     [...parent, reservedAs],
     [...parent, link.agent],
@@ -14,7 +14,7 @@ export async function handOverSeat(draft: Draft, parent: string[], reservedAs: s
   const [reserved, own] = [draft.get(fields.agent(from)), draft.get(fields.agent(to))]
   if (!reserved?.admission || own?.admission) return
   const { type, grant, self_grant } = link
-  // A link with no task may not be the one that the seat was reserved for.
+  // A link with no task may not be the one that the admission was reserved for.
   const task = link.task && draft.get(fields.agentDescription(from))?.task
   draft.put(fields.agent(from), undefined)
   draft.put(fields.agentDescription(from), undefined)
@@ -27,8 +27,8 @@ export async function handOverSeat(draft: Draft, parent: string[], reservedAs: s
   draft.put(fields.children(parent), { ...children, slots })
 }
 
-/** Lets a delegation lapse now, which frees its slot. If the agent acts again it is renewed, with its number and age. */
-export async function vacateSeat(draft: Draft, path: string[], now: number): Promise<void> {
+/** Lets a delegation expire now, which frees its slot. If the agent acts again it is renewed, with its number and age. */
+export async function releaseSlot(draft: Draft, path: string[], now: number): Promise<void> {
   const siblings = fields.children(path.slice(0, -1))
   await draft.extend([fields.agent(path), siblings])
   const [record, children] = [draft.get(fields.agent(path)), draft.get(siblings)]
@@ -38,7 +38,7 @@ export async function vacateSeat(draft: Draft, path: string[], now: number): Pro
   if (children) draft.put(siblings, { ...children, slots: children.slots.filter(([id]) => id !== path.at(-1)) })
 }
 
-export async function vacateSeatsUnder(draft: Draft, parent: string[], now: number): Promise<void> {
+export async function releaseSlotsUnder(draft: Draft, parent: string[], now: number): Promise<void> {
   await draft.extend([fields.children(parent)])
-  for (const [id] of draft.get(fields.children(parent))?.slots ?? []) await vacateSeat(draft, [...parent, id], now)
+  for (const [id] of draft.get(fields.children(parent))?.slots ?? []) await releaseSlot(draft, [...parent, id], now)
 }

@@ -1,20 +1,21 @@
-import { hash } from 'node:crypto'
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http'
+import type { Caller } from '../../caller/caller.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
-import { agentPath, type Principal } from '../../model/chain.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 import { OWN_CAPABILITIES, type View } from '../../upstream/client.ts'
-import type { Upstream } from '../../upstream/connection.ts'
-import { type Exchange, META_CAPABILITIES, QUICK_TIMEOUT_MS } from '../../upstream/upstream.ts'
+import { type Exchange, META_CAPABILITIES, QUICK_TIMEOUT_MS } from '../../upstream/transport.ts'
+import type { Upstream } from '../../upstream/upstream.ts'
 import type { MethodSpec } from './methods.ts'
 
 /** An authenticated, well-formed request to an upstream, which has not yet been decided. */
-export interface Call {
-  principal: Principal
-  /** The token is a host's, and `principal` is now the agent for which a hook vouched. */
+export interface McpRequest {
+  now: Snapshot
+  caller: Caller
+  /** The token is a host's, and `caller` is now the agent for which a hook vouched. */
   attributed?: boolean
   upstream: Upstream
-  request: IncomingMessage
+  incoming: IncomingMessage
   exchange: Exchange
   /** Absent for GET, DELETE and a response. */
   spec?: MethodSpec
@@ -40,20 +41,6 @@ export function forwardedHeaders(headers: IncomingHttpHeaders, modern: boolean):
   return forwarded
 }
 
-const identities = new WeakMap<Principal, Pick<Exchange, 'user' | 'agent'>>()
-
-/** Keys for the run's user and for the agent, which a fresh token does not change. */
-export function identityOf(principal: Principal): Pick<Exchange, 'user' | 'agent'> {
-  let identity = identities.get(principal)
-  if (!identity) {
-    const { issuer, user, run, chain } = principal
-    const key = (...parts: unknown[]): string => hash('sha256', JSON.stringify(parts), 'base64url').slice(0, 22)
-    identity = { user: key(issuer, user), agent: key(issuer, user, run, agentPath(chain)) }
-    identities.set(principal, identity)
-  }
-  return identity
-}
-
 /** Whose tools a call sees. */
 export function viewOf({ modern, session, headers, message }: Exchange): View {
   const declared = modern ? valueAt(message?.value, ...CAPABILITIES) : undefined
@@ -64,7 +51,7 @@ export function viewOf({ modern, session, headers, message }: Exchange): View {
 }
 
 /** How long the upstream may stay silent. */
-export function timeoutMs({ upstream, exchange, spec }: Call): number {
+export function timeoutMs({ upstream, exchange, spec }: McpRequest): number {
   const own = Math.min(upstream.settings.timeout * 1000, 2 ** 31 - 1)
   // `initialize` may have to wait for a server to be downloaded and started, however quick its calls are.
   if (exchange.message?.method === 'initialize' && upstream.settings.command) return QUICK_TIMEOUT_MS

@@ -1,7 +1,4 @@
 import type { IncomingMessage } from 'node:http'
-import type { Authenticator } from '../caller/authenticator.ts'
-import type { Principal } from '../model/chain.ts'
-import { RemitError } from '../model/errors.ts'
 import { Refusal } from './refusal.ts'
 
 export interface OriginSettings {
@@ -32,25 +29,7 @@ export function bearerOf({ headers: { authorization = '' } }: IncomingMessage): 
   return /^bearer /i.test(authorization) ? authorization.slice(7).trim() : undefined
 }
 
-/** Throws a `Refusal` with status 401. */
-export async function authenticate(request: IncomingMessage, authenticator: Authenticator): Promise<Principal> {
-  const token = bearerOf(request)
-  if (!token) throw unauthorized('Send a delegation token, as Authorization: Bearer <token>.', 'Bearer realm="remit"')
-  try {
-    return await authenticator.authenticate(token)
-  } catch (error) {
-    if (!(error instanceof RemitError)) throw error
-    // A message may quote the token's claims, and a header takes only plain ASCII.
-    const description = error.message.replace(/[^ !#-[\]-~]/g, "'").slice(0, 200)
-    throw unauthorized(error.message, `Bearer error="invalid_token", error_description="${description}"`)
-  }
-}
-
 /** From W3C trace context. */
 export function traceIdOf(traceparent: unknown): string | undefined {
   return typeof traceparent === 'string' ? TRACEPARENT.exec(traceparent)?.[1] : undefined
-}
-
-function unauthorized(message: string, challenge: string): Refusal {
-  return new Refusal(401, 'invalid-token', message, { headers: { 'www-authenticate': challenge } })
 }

@@ -1,0 +1,188 @@
+// The first phase of a call: Rego judges it, it takes what it needs from its run, and it is recorded.
+import { randomUUID } from 'node:crypto'
+import type { Masker } from '../audit/masker.ts'
+import type { Caller } from '../caller/caller.ts'
+import type { Action, UnreadAction } from '../model/action.ts'
+import type { Chain } from '../model/chain.ts'
+import { type Decision, goesAhead, type Reason, type Verdict } from '../model/decision.ts'
+import { messageOf } from '../model/errors.ts'
+import type { Clock, Logger } from '../model/runtime.ts'
+import type { StockVerdict } from '../policy/stock.ts'
+import type { Approvals } from '../runs/approvals.ts'
+import { fields } from '../runs/records.ts'
+import type { RunState } from '../runs/run-state.ts'
+import type { Runs } from '../runs/runs.ts'
+import { applyApproval } from './approval.ts'
+import { Call } from './call.ts'
+import { combine, denial, type Judgement, judge } from './enforcement.ts'
+import { faultReason } from './faults.ts'
+import type { Policies } from './policies.ts'
+import { Question } from './question.ts'
+import type { Judged, Recorder } from './recorder.ts'
+
+/** The parts of a snapshot that deciding needs. */
+export interface Deciding {
+  policies: Policies
+  runs: Runs
+  approvals: Approvals
+  masker: Masker
+  recorder: Recorder
+  clock: Clock
+  log: Logger
+}
+
+/** What the policies say of one possible caller, and the state of its run that they saw. */
+interface Answer {
+  verdict: StockVerdict
+  state: RunState
+}
+
+const ALLOW: Judgement = { outcome: 'allow', reasons: [], warnings: [] }
+
+/** Decides an action and records it. Never throws: a fault is a denial. */
+export async function admit(now: Deciding, caller: Caller, action: Action): Promise<Call> {
+  const question = new Question(caller, action, now.masker)
+  const elsewhere: Answer[] = []
+  let judged: Judged
+  try {
+    if (caller.alternatives.length > 0) await chargeOtherRuns(now, question, elsewhere)
+    judged =
+      action.kind === 'session'
+        ? stateless(now, ALLOW)
+        : await now.runs.transact(question.caller, (state) => judgeAndTake(now, question, state, elsewhere))
+  } catch (error) {
+    judged = stateless(now, denial(fault(now, error)))
+  }
+  judged.inspection = question.inspection
+  const decision = record(now, caller, action, judged)
+  // If the record could not be written, the call is refused. Give back the budget and the approval that it took.
+  if (decision.outcome !== judged.judgement.outcome) await giveBack(now, judged.state)
+  if (!goesAhead(decision)) for (const state of oneForEachRun(elsewhere)) await giveBack(now, state)
+  return new Call(decision, question, judged.state, now)
+}
+
+/** Records what a door refuses by itself, such as a bad token or a malformed request. */
+export function refuse(
+  now: Deciding,
+  caller: Caller | undefined,
+  action: Action | UnreadAction,
+  why: Reason,
+): Decision {
+  return record(now, caller, action, stateless(now, denial(why)))
+}
+
+/** What a person would be asked about an action, if anything. It takes nothing and logs nothing. Throws on a fault. */
+export async function preview(now: Deciding, caller: Caller, action: Action): Promise<Reason[]> {
+  const { runs, masker, policies } = now
+  const question = new Question(caller, action, masker)
+  const ask = (it: Question): Promise<Verdict> => runs.transact(it.caller, (state) => policies.verdict(it, state))
+  const verdict = combine(await ask(question), await Promise.all(question.alternatives().map(ask)))
+  const { outcome, reasons } = judge(verdict, policies.enforces)
+  return outcome === 'ask' ? reasons.map((it) => ({ ...it, message: masker.text(it.message) })) : []
+}
+
+/** Why a caller that has a stream open may no longer listen, if it may not. Throws on a fault. */
+export function recheck({ runs, masker, policies }: Deciding, caller: Caller): Promise<Reason[]> {
+  return runs.transact(caller, (state) => {
+    // A renewal extends the delegation for the streams that an earlier token opened.
+    const chain = state.links.map(({ link, admission }) => ({ ...link, exp: Math.max(link.exp, admission?.exp ?? 0) }))
+    const question = new Question(caller.as({ ...caller.principal, chain: chain as Chain }), { kind: 'list' }, masker)
+    return judge(policies.verdict(question, state), policies.enforces).reasons
+  })
+}
+
+/** Judges the action on one reading of its run, and stages what it takes. It runs again if that reading goes stale. */
+async function judgeAndTake(now: Deciding, question: Question, state: RunState, elsewhere: Answer[]): Promise<Judged> {
+  const { policies, masker } = now
+  const { caller, action, admits } = question
+  if (action.kind === 'control') {
+    state.touch(caller.shown)
+    return stateless(now, ALLOW)
+  }
+  const inRun = question.alternatives().filter((it) => it.caller.runId === caller.runId)
+  const here = inRun.length > 0 ? await answersIn(now, state, inRun) : []
+  const others = [...here, ...elsewhere].map((it) => it.verdict)
+  let verdict = combine(policies.verdict(question, state), others)
+  if (verdict.ask.length > 0 && judge(verdict, policies.enforces).outcome === 'ask') {
+    await state.load([fields.holds])
+    verdict = combine(policies.verdict(question, state), others)
+  }
+  const bundles = policies.revisions()
+  let judgement = judge(verdict, policies.enforces)
+  const strict = judge(verdict)
+  const unenforced = judgement.outcome === 'allow' && strict.outcome !== 'allow' ? strict : undefined
+  if (judgement.outcome === 'ask') judgement = await applyApproval(judgement, question, state, now)
+  // A refused token counts too, or an ended run could be forgotten while that token is still good.
+  if (admits && (state.known || judgement.outcome !== 'deny')) state.touch(caller.shown)
+  if (admits && goesAhead(judgement)) {
+    state.admit((link) => masker.link(link))
+    charge(now, [{ verdict, state }, ...here])
+  }
+  return { judgement, unenforced, observed: verdict.observe, state, bundles, now: state.now }
+}
+
+/**
+ * A call on a host token may be any of several sessions'. One commit cannot span their runs, so the others are charged
+ * first. Each answer goes into `answers` as it is committed, so that `admit` can give it back even after a fault.
+ */
+async function chargeOtherRuns(now: Deciding, question: Question, answers: Answer[]): Promise<void> {
+  const alternatives = question.alternatives()
+  const byRun = new Map(alternatives.map(({ caller }) => [caller.runId, caller]))
+  byRun.delete(question.caller.runId)
+  for (const [runId, caller] of byRun) {
+    const inRun = alternatives.filter((it) => it.caller.runId === runId)
+    const work = async (state: RunState): Promise<Answer[]> => {
+      const found = await answersIn(now, state, inRun)
+      if (found.every(({ verdict }) => judge(verdict, now.policies.enforces).outcome !== 'deny')) charge(now, found)
+      return found
+    }
+    answers.push(...(await now.runs.transact(caller, work)))
+  }
+}
+
+/** Asks about other callers of one run, in the transaction of `state`, so that a shared budget is charged once. */
+async function answersIn({ policies }: Deciding, state: RunState, questions: Question[]): Promise<Answer[]> {
+  const answers: Answer[] = []
+  for (const question of questions) {
+    const own = await state.alongside(question.caller)
+    answers.push({ verdict: policies.verdict(question, own), state: own })
+  }
+  await state.load()
+  return answers
+}
+
+function charge({ policies }: Deciding, answers: Answer[]): void {
+  for (const { verdict, state } of answers) {
+    for (const { counter, max } of verdict.charges)
+      state.charge(counter, policies.enforces('budget-spent') ? max : undefined)
+  }
+}
+
+function oneForEachRun(answers: Answer[]): Iterable<RunState> {
+  return new Map(answers.map(({ state }) => [state.draft, state])).values()
+}
+
+async function giveBack(now: Deciding, state: RunState | undefined): Promise<void> {
+  await state?.draft.undo(state.keepUntil).catch((error: unknown) => fault(now, error))
+}
+
+/** A judgement that did not depend on the run. */
+function stateless({ policies, clock }: Deciding, judgement: Judgement): Judged {
+  return { judgement, bundles: policies.revisions(), now: clock() }
+}
+
+/** Every decision leaves through here. */
+function record(now: Deciding, caller: Caller | undefined, action: Action | UnreadAction, judged: Judged): Decision {
+  const id = randomUUID()
+  try {
+    return now.recorder.decision(id, caller, action, judged)
+  } catch (error) {
+    return { id, ...denial(faultReason(error)) }
+  }
+}
+
+function fault({ log, masker }: Deciding, error: unknown): Reason {
+  const why = faultReason(error)
+  log.error({ rule: why.rule, error: masker.text(messageOf(error)) }, 'refused on a fault')
+  return why
+}

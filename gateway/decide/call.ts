@@ -1,0 +1,58 @@
+import type { CallOutcome } from '../audit/records.ts'
+import type { ListItem } from '../model/action.ts'
+import type { Decision } from '../model/decision.ts'
+import type { RunState } from '../runs/run-state.ts'
+import type { Policies } from './policies.ts'
+import type { Question } from './question.ts'
+import type { Recorder } from './recorder.ts'
+
+/** What became of a call that was allowed. */
+export interface Result {
+  outcome: CallOutcome
+  /** Why the gateway, and not the upstream, had to answer. */
+  error?: string
+}
+
+/** An action that has been decided and recorded. If it is allowed, whatever comes back passes through here. */
+export class Call {
+  readonly decision: Decision
+  readonly #question: Question
+  /** It is present only if the call is allowed. */
+  readonly #state: RunState | undefined
+  readonly #parts: { policies: Policies; recorder: Recorder }
+  readonly #startedAt = performance.now()
+
+  constructor(
+    decision: Decision,
+    question: Question,
+    state: RunState | undefined,
+    parts: { policies: Policies; recorder: Recorder },
+  ) {
+    this.decision = decision
+    this.#question = question
+    this.#state = this.allowed ? state : undefined
+    this.#parts = parts
+  }
+
+  get allowed(): boolean {
+    return this.decision.outcome === 'allow'
+  }
+
+  /** The sub-agent that an allowed launch admitted. */
+  get launched(): { number: number; renewed: boolean } | undefined {
+    const link = this.#question.action.kind === 'launch' ? this.#state?.links.at(-1) : undefined
+    return link && { number: link.number, renewed: link.admission !== undefined }
+  }
+
+  /** Says which items of a list the caller is shown. Throws if a policy fails. */
+  visible(items: readonly ListItem[]): boolean[] {
+    return this.#state ? this.#parts.policies.visible(this.#question, this.#state, items) : items.map(() => false)
+  }
+
+  /** Records the outcome. A stream that is resumed carries the answer to an earlier decision, which it names. */
+  settle({ outcome, error }: Result, decisionId: string = this.decision.id): void {
+    const { kind, server } = this.#question.action
+    const duration_ms = Math.round((performance.now() - this.#startedAt) * 10) / 10
+    this.#parts.recorder.outcome({ record: { outcome_of: decisionId, outcome, duration_ms, error }, kind, server })
+  }
+}

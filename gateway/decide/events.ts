@@ -1,0 +1,36 @@
+import type { EventEmitter } from 'node:events'
+import type { AdminRecord, DecisionRecord, DelegationRecord, OutcomeRecord } from '../audit/records.ts'
+import type { Caller } from '../caller/caller.ts'
+import type { Action } from '../model/action.ts'
+
+export interface Decided {
+  record: DecisionRecord
+  /** The record as it was written. */
+  line: string
+  /** It is absent when no valid token said who was calling. */
+  caller?: Pick<Caller, 'runId' | 'agentKey' | 'shown'>
+}
+
+export interface Settled {
+  record: OutcomeRecord
+  kind: Action['kind']
+  server?: string
+}
+
+export interface Administered {
+  record: AdminRecord
+  line: string
+}
+
+/**
+ * What metrics, history and other observers hear. An event about a record follows its writing, and comes before the
+ * call is forwarded, so a listener must be quick.
+ */
+export type Events = EventEmitter<{
+  decided: [Decided]
+  settled: [Settled]
+  admitted: [DelegationRecord]
+  administered: [Administered]
+  evaluated: [seconds: number]
+  reloaded: [source: 'config' | 'policy', result: 'ok' | 'failed']
+}>

@@ -1,0 +1,23 @@
+import { agentPath, type Chain, type Link } from '../model/chain.ts'
+import { type AgentRecord, type Field, fields } from './records.ts'
+
+/** The fields in which the store keeps what is known of a chain. */
+export interface ChainFields {
+  /** One for each link. `exp` is when the first link down to it expires. */
+  links: { link: Link; path: string[]; agent: Field<AgentRecord>; exp: number }[]
+  /** The fields that every action reads. */
+  records: readonly string[]
+  /** From the stock policy's name for a budget to its field. */
+  counters: ReadonlyMap<string, Field<number>>
+}
+
+export function chainFields(chain: Chain): ChainFields {
+  const counters = new Map<string, Field<number>>()
+  const links = chain.map((link, i) => {
+    const above = chain.slice(0, i + 1)
+    const path = agentPath(above)
+    counters.set(`grant:${i}`, fields.calls(path)).set(`self_grant:${i}`, fields.ownCalls(path))
+    return { link, path, agent: fields.agent(path), exp: Math.min(...above.map((it) => it.exp)) }
+  })
+  return { links, records: [fields.run, ...links.map((it) => it.agent)], counters }
+}

@@ -1,0 +1,92 @@
+// Files are polled, not watched: change events are lost on network mounts, and when Kubernetes swaps a link above one.
+import { statSync } from 'node:fs'
+import { stat } from 'node:fs/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { loadConfig } from '../config/load.ts'
+import type { Config } from '../config/schema.ts'
+import { RemitError } from '../model/errors.ts'
+import type { Runtime } from './runtime.ts'
+
+const POLL_MS = 1000
+/** Half of a save can be a valid file with fewer limits, so files are read only once they have been still this long. */
+const SETTLE_MS = 250
+/** The cause of a refusal may lie in a file that is not followed, such as a missing JWKS, so it is tried again. */
+const RETRY_MS = 4000
+
+export interface ConfigSource {
+  file: string
+  /** For `${VAR}`. The default is the process's environment. */
+  env?: NodeJS.ProcessEnv
+}
+
+/** Reloads a runtime when its configuration file changes, or a file that it names with `${file:}`. */
+export class ConfigWatcher {
+  readonly #source: ConfigSource
+  readonly #runtime: Runtime
+  readonly #apply: Runtime['reload']
+  readonly #closing = new AbortController()
+  #files: string[]
+  /** Of the files when they were last read. The first poll reads them, since they may have changed during the start. */
+  #stamp: string | undefined
+  #triedAt = 0
+
+  constructor(source: ConfigSource, runtime: Runtime, apply: Runtime['reload']) {
+    this.#source = source
+    this.#runtime = runtime
+    this.#apply = apply
+    this.#files = [source.file]
+    // Only closing rejects it.
+    this.#poll().catch(() => {})
+  }
+
+  /** Reads the files now. Rejects if the configuration is refused. */
+  reload(): Promise<void> {
+    this.#triedAt = performance.now()
+    return this.#apply(() => this.#load())
+  }
+
+  close(): void {
+    this.#closing.abort()
+  }
+
+  async #poll(): Promise<void> {
+    const wait = (ms: number): Promise<void> => sleep(ms, undefined, { signal: this.#closing.signal, ref: false })
+    for (;;) {
+      await wait(POLL_MS)
+      const stamp = await this.#stampFiles()
+      const retry = this.#runtime.status.error !== undefined && performance.now() - this.#triedAt > RETRY_MS
+      if (stamp === this.#stamp && !retry) continue
+      await wait(SETTLE_MS)
+      if (stamp !== (await this.#stampFiles())) continue
+      this.#stamp = stamp
+      // The runtime logs a refusal, and shows it in health.
+      await this.reload().catch(() => {})
+    }
+  }
+
+  #load(): Config {
+    const files: string[] = []
+    try {
+      return loadConfig(this.#source.file, this.#source.env, (file) => {
+        files.push(file)
+        if (isPipe(file)) throw new RemitError('invalid-config', `${file} is a pipe.`)
+      })
+    } catch (error) {
+      // A configuration that came through a pipe cannot be read twice, and so cannot have changed.
+      if (files.some(isPipe)) return this.#runtime.current().config
+      throw error
+    } finally {
+      this.#files = files
+    }
+  }
+
+  async #stampFiles(): Promise<string> {
+    const stats = await Promise.all(this.#files.map((file) => stat(file, { bigint: true }).catch(() => undefined)))
+    return stats.map((it) => (it?.isFile() ? `${it.ino}:${it.size}:${it.mtimeNs}:${it.ctimeNs}` : '')).join()
+  }
+}
+
+function isPipe(file: string): boolean {
+  const stats = statSync(file, { throwIfNoEntry: false })
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory()
+}
