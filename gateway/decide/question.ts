@@ -18,8 +18,8 @@ export class Question {
   readonly #masker: Masker
   #inspection: Inspection | undefined
 
-  constructor(caller: Caller, action: Action, masker: Masker, admits: boolean = action.kind !== 'list') {
-    this.admits = admits
+  constructor(caller: Caller, action: Action, masker: Masker, admits = true) {
+    this.admits = admits && action.kind !== 'list' && !(action.kind === 'tool' && action.passes)
     this.caller = action.kind === 'launch' ? caller.launching(action.link) : caller
     this.action = action
     this.#masker = masker

@@ -1,52 +1,98 @@
-import { z } from 'zod'
-import { nameSchema, proseSchema } from '../model/chain.ts'
-import { plainString } from '../model/grant.ts'
+// What the hook door knows of any host. Each host's wire.ts translates to and from these.
+import type { ZodType } from 'zod'
+import type { Arguments } from '../model/action.ts'
+import type { Link } from '../model/chain.ts'
 
-const path = plainString.max(4096)
-const name = nameSchema.nullish().transform((it) => it ?? undefined)
+/** How one host's hook events are read and answered. `Body` is its request, as `schema` checks it. */
+export interface Wire<Body = unknown> {
+  schema: ZodType<Body>
+  /** `text` is the body as it was sent, where large numbers are exact. `upstreams` are the gateway's, by name. */
+  read(body: Body, text: string, upstreams: string[]): HookEvent
+  /** With no event, as when it could not be read, the answer must be one that stops a tool call. */
+  write(answer: HookAnswer, event?: HookEvent): object
+  /** What the host's own definition of an agent type says. `cwd` is where the agent started. */
+  definitionOf?(type: string, where: { projectDir?: string; configDir?: string; cwd?: string }): AgentDefinition
+}
 
-/** What `remit hook` adds to an event, from the host's machine. */
-const contextSchema = z.object({
-  project_dir: path.optional(),
-  /** Holds the user's own `agents` folder. */
-  config_dir: path.optional(),
-  /** What `remit runs lift` needs as `--config`. */
-  admin_config: path.optional(),
-  /** The `mcp_server.source` of the servers that lead to this gateway. */
-  mcp_source: name,
-  /** From the file that Claude Code keeps on each sub-agent. */
-  launch: z.object({ id: name, description: proseSchema.optional(), indirect: z.boolean().optional() }).optional(),
-})
+export interface AgentDefinition {
+  grants?: Pick<Link, 'grant' | 'self_grant'>
+  /** It starts on another machine, where no hook runs. */
+  remote?: boolean
+}
 
-/** Hosts add fields with each release, so unknown ones are dropped. */
-export const eventSchema = z.object({
-  hook_event_name: nameSchema,
-  session_id: nameSchema,
-  cwd: path.optional(),
-  permission_mode: name,
-  agent_id: name,
-  agent_type: plainString.max(256).nullish(),
-  source: name,
-  prompt: proseSchema.optional(),
-  tool_name: plainString.min(1).max(1024).optional(),
-  tool_input: z.unknown().optional(),
-  tool_response: z.unknown().optional(),
-  tool_use_id: name,
-  mcp_server: z.object({ name: nameSchema, source: name }).nullish(),
-  remit: contextSchema.optional(),
-})
+export type HookEvent = EventContext & EventDetail
 
-export type HookEvent = z.output<typeof eventSchema>
+export interface EventContext {
+  /** The host's own word for the event, which the log keeps. */
+  name: string
+  sessionId: string
+  cwd?: string
+  permissionMode?: string
+  /** Absent for the main agent. */
+  agent?: { id: string; type?: string; launch?: LaunchEvidence }
+  projectDir?: string
+  /** The folder of the user's own settings for this host. */
+  configDir?: string
+  /** What `remit runs` needs as `--config`. */
+  adminConfig?: string
+}
 
-/** What a hook prints. Empty lets the host go on as it would have, its own permission prompts included. */
+/** What a host reveals of the call that launched an agent. `indirect` means that none did. */
+export interface LaunchEvidence {
+  id?: string
+  description?: string
+  indirect?: boolean
+}
+
+export type EventDetail =
+  | { kind: 'session-start'; source: SessionSource }
+  | { kind: 'prompt'; text: string }
+  | { kind: 'tool-call'; call: ToolCall }
+  | { kind: 'tool-result'; result: ToolResult }
+  | { kind: 'agent-start' | 'turn-end' | 'other' }
+
+export type SessionSource = 'new' | 'cleared' | 'compacted' | 'resumed' | 'forked'
+
+/** A call that is about to run. */
+export interface ToolCall {
+  id?: string
+  /** `host` for a built-in tool. */
+  server: string
+  name: string
+  /** It goes to an upstream of this gateway, so the MCP door will decide it. */
+  behindRemit: boolean
+  arguments: Arguments
+  role?: Role
+  /** The host can put a question about it to its user. */
+  canAsk: boolean
+  /** Where the host has the agent write its plan, while it may change nothing else. */
+  planFolder?: string
+}
+
+/** What a built-in tool does that matters beyond its access. */
+export type Role =
+  | { kind: 'launch'; type: string; task?: string; description?: string; remote?: boolean }
+  /** It may start agents that no launch announces, as a forked skill does. */
+  | { kind: 'spawner' }
+  | { kind: 'message'; to?: string }
+  /** It reads a resource of this upstream. */
+  | { kind: 'resource'; server: string; uri: string }
+
+export interface ToolResult {
+  callId: string
+  failed: boolean
+  /** The agent that the host says this call started. */
+  startedAgent?: string
+  /** No agent will come of this call, other than `startedAgent`. */
+  startsNoMore?: boolean
+}
+
+/** An empty answer lets the host go on as it would have, with its own permission rules. */
 export interface HookAnswer {
-  decision?: 'block'
-  reason?: string
-  systemMessage?: string
-  hookSpecificOutput?: {
-    hookEventName: string
-    permissionDecision?: 'deny' | 'ask'
-    permissionDecisionReason?: string
-    additionalContext?: string
-  }
+  /** Stops the call or the prompt, for this reason. */
+  refuse?: string
+  /** Puts this question to the user before the call runs. */
+  ask?: string
+  tellAgent?: string
+  tellUser?: string
 }

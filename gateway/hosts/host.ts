@@ -1,5 +1,5 @@
 import type { Access } from '../model/grant.ts'
-import type { Dialect } from './dialect.ts'
+import type { Wire } from './event.ts'
 import type { Installer } from './setup/installer.ts'
 
 /** A program that runs agents and reports what they do through hooks. Its code loads when it is first needed. */
@@ -7,7 +7,9 @@ export interface Host {
   /** The name of its folder here, of its route under `/hooks/`, and of its argument on the command line. */
   name: string
   tools: ToolTable
-  wire(): Promise<Dialect>
+  /** The member of an MCP call's `_meta` that repeats the id which the hook saw. */
+  callIdKey?: string
+  wire(): Promise<Wire>
   /** Only commands ask for this, so a serving gateway never loads it. */
   installer(): Promise<Installer>
 }

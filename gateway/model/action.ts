@@ -36,6 +36,8 @@ export interface ToolAction extends Origin, Prompting {
   unknown?: boolean
   /** It acts only on the agent's own machine, so it is no unstated write. */
   local?: boolean
+  /** It only plans, waits or reports back. It needs no grant, spends no budget and admits no agent. */
+  passes?: boolean
   /** Added to a refusal for its access: why a shell command does not count as reading. */
   hint?: string
   /** For a message to another agent, which is screened as a hand-off to it. */

@@ -65,6 +65,7 @@ export function actionInput(action: Action, chain: Prepared, data: Prepared, fac
     name: `${server}/${name}`,
     access: action.unknown ? undefined : access,
     local: action.local,
+    passes: action.passes,
   })
   return `{${common},"kind":"tool","charged":true,"tool":${tool},"arguments":${lookUp(action.arguments.json, pointers)}}`
 }

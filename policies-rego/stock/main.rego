@@ -9,7 +9,9 @@ package remit.stock
 # METADATA
 # description: Why the action is refused, held or noted, and the budgets to charge if it goes ahead.
 # entrypoint: true
-verdict := {"deny": deny, "ask": ask, "warn": warn, "observe": observe, "charges": charges}
+verdict := {"deny": denied_by_name, "ask": [], "warn": [], "observe": [], "charges": []} if {
+	input.tool.passes
+} else := {"deny": deny, "ask": ask, "warn": warn, "observe": observe, "charges": charges}
 
 # METADATA
 # description: |

@@ -34,6 +34,20 @@ deny contains reason("tool-not-granted", source(bound), [
 	excludes_tool(bound.grant, input.tool.name)
 }
 
+# METADATA
+# description: |
+#   A tool that only plans, waits or reports back is refused only where `deny_tools` names it.
+#   So an agent that has been told to stop can still hand in its report.
+denied_by_name contains reason("tool-not-granted", source(bound), [
+	$"{input.tool.name} is outside {holder(bound)}.",
+	instead,
+]) if {
+	some bound in bounds
+	some pattern in bound.grant.deny_tools
+	not endswith(concat("", ["/", pattern]), "/*")
+	matches([pattern], input.tool.name)
+}
+
 excludes_tool(grant, name) if {
 	patterns := grant.tools
 	not matches(patterns, name)

@@ -35,3 +35,13 @@ test_deny_tools_wins if {
 	grant := {"tools": ["github/issue_read"], "deny_tools": ["github/issue_*"]}
 	denied(read_call([full_root, granted(grant)])) == {"tool-not-granted"}
 }
+
+test_a_tool_that_passes_is_refused_only_by_name if {
+	passing := {"tool": {"name": "host/KillShell", "access": "read", "passes": true}, "charged": true}
+	every grant in [{"tools": []}, {"max_calls": 0}, {"deny_tools": ["*", "*/*", "host/*"]}] {
+		allowed(facts([full_root, granted(grant)], passing))
+	}
+	every pattern in ["host/KillShell", "*/Kill*"] {
+		denied(facts([full_root, granted({"deny_tools": [pattern]})], passing)) == {"tool-not-granted"}
+	}
+}

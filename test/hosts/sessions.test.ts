@@ -137,3 +137,20 @@ describe.skipIf(!traffic)('traffic recorded from real hosts', () => {
     },
   )
 })
+
+test('a tool that always passes is decided alike at the hook and at /v1/decide', async () => {
+  const grant = { access: 'read', tools: ['host/Read'], deny_tools: ['host/KillShell'], max_calls: 1 }
+  const host = await startHost({ hosts: { tools: { TaskStop: { access: 'write' } } } }, { claims: { grant } })
+  const { token } = await host.gateway.offlineRun({ grant })
+  const decide = async (name) => {
+    const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: `{"tool":"host/${name}"}` }
+    const { decision } = await (await fetch(`${host.gateway.url}/v1/decide`, request)).json()
+    return decision.reasons[0]?.rule ?? 'allow'
+  }
+  for (const door of [host.main.use, decide]) {
+    const verdicts = []
+    for (const name of ['TodoWrite', 'KillShell', 'TaskStop', 'Read', 'Read', 'TodoWrite'])
+      verdicts.push(await door(name))
+    expect(verdicts).toEqual(['allow', 'tool-not-granted', 'access-exceeded', 'allow', 'budget-spent', 'allow'])
+  }
+})

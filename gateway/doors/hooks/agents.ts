@@ -2,20 +2,20 @@
 
 import { moveAdmission, releaseSlot, releaseSlotsUnder } from '../../runs/admissions.ts'
 import type { Draft } from '../../runs/draft.ts'
+import type { HostSession } from './host-session.ts'
 import { abandonLaunches, launchesIn } from './launches.ts'
 import { findParentage, markOf, type Parentage } from './parentage.ts'
 import { type Branch, type HostAgent, hostFields, type Lineage, ROOT_LINEAGE } from './records.ts'
-import type { Session } from './session.ts'
 
 /** Of the agent that the event comes from. */
-export function lineageOf(session: Session): Promise<Lineage> {
-  const id = session.event.agent_id
+export function lineageOf(session: HostSession): Promise<Lineage> {
+  const id = session.event.agent?.id
   if (id === undefined) return session.update([], () => ROOT_LINEAGE)
   return session.update([hostFields.agent(id)], (draft) => place(session, draft, id))
 }
 
 /** Notes a start, or a resumption. Returns as much of its branch as is sure already. */
-export function startAgent(session: Session, id: string): Promise<Branch> {
+export function startAgent(session: HostSession, id: string): Promise<Branch> {
   return session.update([hostFields.agent(id), hostFields.launches], (draft) => {
     const agent = { ...recordOf(session, draft, id), stopped: false }
     if (!agent.lineage) agent.openAtStart ??= launchesIn(draft).map((it) => it.id)
@@ -27,15 +27,15 @@ export function startAgent(session: Session, id: string): Promise<Branch> {
 }
 
 /** Codex shows a sub-agent's prompt as if a user had typed it, which tells its launch from others. */
-export function notePrompt(session: Session, id: string, prompt: string): Promise<void> {
+export function notePrompt(session: HostSession, id: string, prompt: string): Promise<void> {
   return session.update([hostFields.agent(id)], (draft) => {
     draft.put(hostFields.agent(id), { mark: markOf(prompt), ...recordOf(session, draft, id), stopped: false })
   })
 }
 
 /** The end of an agent's turn, the root's included. A sub-agent frees its slot, and keeps its number and age. */
-export function endTurn(session: Session): Promise<void> {
-  const id = session.event.agent_id
+export function endTurn(session: HostSession): Promise<void> {
+  const id = session.event.agent?.id
   return session.update([hostFields.launches, ...(id ? [hostFields.agent(id)] : [])], async (draft) => {
     // Claude Code also reports the end of helpers of its own, which never started and made no call.
     if (id !== undefined && !draft.get(hostFields.agent(id))) return
@@ -46,7 +46,7 @@ export function endTurn(session: Session): Promise<void> {
 }
 
 /** A launch that failed, or whose agent was interrupted. */
-export function launchFailed(session: Session, callId: string): Promise<void> {
+export function launchFailed(session: HostSession, callId: string): Promise<void> {
   return session.update([hostFields.launches, hostFields.launched(callId)], async (draft) => {
     await abandonLaunches(session, draft, ({ id }) => id === callId)
     const agent = draft.get(hostFields.launched(callId))
@@ -55,15 +55,15 @@ export function launchFailed(session: Session, callId: string): Promise<void> {
 }
 
 /** For a host that starts again: whatever it was running died with it. */
-export function forgetRunning(session: Session): Promise<void> {
+export function forgetRunning(session: HostSession): Promise<void> {
   return session.update([], (draft) => releaseSlotsUnder(draft, session.pathOf([]), session.now.clock()))
 }
 
-export function typeOfAgent(session: Session, id: string): Promise<string | undefined> {
+export function typeOfAgent(session: HostSession, id: string): Promise<string | undefined> {
   return session.update([hostFields.agent(id)], (draft) => draft.get(hostFields.agent(id))?.type)
 }
 
-async function place(session: Session, draft: Draft, id: string): Promise<Lineage> {
+async function place(session: HostSession, draft: Draft, id: string): Promise<Lineage> {
   const known = draft.get(hostFields.agent(id))?.lineage
   if (known) return known
   await draft.extend([hostFields.launches])
@@ -80,7 +80,7 @@ async function place(session: Session, draft: Draft, id: string): Promise<Lineag
   return lineage
 }
 
-async function stop(session: Session, draft: Draft, id: string): Promise<void> {
+async function stop(session: HostSession, draft: Draft, id: string): Promise<void> {
   await draft.extend([hostFields.agent(id)])
   const agent = draft.get(hostFields.agent(id))
   const branch = agent?.lineage?.branch ?? []
@@ -93,17 +93,17 @@ async function stop(session: Session, draft: Draft, id: string): Promise<void> {
   }
 }
 
-function recordOf({ event }: Session, draft: Draft, id: string): HostAgent {
-  return { type: event.agent_type || undefined, cwd: event.cwd, ...draft.get(hostFields.agent(id)) }
+function recordOf({ event }: HostSession, draft: Draft, id: string): HostAgent {
+  return { type: event.agent?.type, cwd: event.cwd, ...draft.get(hostFields.agent(id)) }
 }
 
-function parentageOf({ event }: Session, draft: Draft, id: string, agent: HostAgent): Parentage {
-  const { id: launchId, description, indirect } = event.remit?.launch ?? {}
+function parentageOf({ event }: HostSession, draft: Draft, id: string, agent: HostAgent): Parentage {
+  const { id: launchId, description, indirect } = event.agent?.launch ?? {}
   const marks = [agent.mark ?? [], description === undefined ? [] : markOf(description)].flat()
   const evidence = { ...agent, agent: id, launchId: agent.launchId ?? launchId, indirect, marks }
   return findParentage(launchesIn(draft), evidence)
 }
 
-function linkOf({ dialect, event, projectDir }: Session, id: string, { type, cwd }: HostAgent): Branch[number] {
-  return { agent: id, type, ...(type !== undefined && dialect.grantsOf(type, event, { projectDir, cwd })) }
+function linkOf(session: HostSession, id: string, { type, cwd }: HostAgent): Branch[number] {
+  return { agent: id, type, ...(type !== undefined && session.definitionOf(type, cwd).grants) }
 }

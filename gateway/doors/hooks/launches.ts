@@ -1,15 +1,13 @@
-import type { Role } from '../../hosts/dialect.ts'
+import type { Role, ToolCall, ToolResult } from '../../hosts/event.ts'
 import { Refusal } from '../../http/refusal.ts'
-import { valueAt } from '../../json/value.ts'
-import type { Arguments } from '../../model/action.ts'
 import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { type Decision, goesAhead } from '../../model/decision.ts'
 import { cutMiddle } from '../../model/text.ts'
 import { releaseSlot } from '../../runs/admissions.ts'
 import type { Draft } from '../../runs/draft.ts'
+import type { HostSession } from './host-session.ts'
 import { markOf } from './parentage.ts'
 import { hostFields, type Launch, type Lineage } from './records.ts'
-import type { Session } from './session.ts'
 
 /** A launch is open for the moment before its agent acts, so this is far above any fan-out. */
 const MAX_OPEN_LAUNCHES = 500
@@ -18,13 +16,13 @@ const KEPT_TASK = 400
 
 /** Admits the new agent under the call's id, since the host has not yet given it one of its own. */
 export async function decideLaunch(
-  session: Session,
+  session: HostSession,
   parent: Lineage,
   id: string,
   { type, task, description }: Role & { kind: 'launch' },
-  args: Arguments,
+  { arguments: args, canAsk }: ToolCall,
 ): Promise<Decision> {
-  const { dialect, event, now, projectDir } = session
+  const { now } = session
   if (!nameSchema.safeParse(type).success)
     throw new Refusal(200, 'invalid-request', "An agent's type has 1 to 256 characters.")
   if (parent.branch.length + 1 >= MAX_CHAIN_LINKS)
@@ -34,16 +32,16 @@ export async function decideLaunch(
   const { decision } = await now.admit(session.callerOf(parent), {
     ...session.origin,
     kind: 'launch',
-    link: session.linkOf({ agent: id, type, task, ...dialect.grantsOf(type, event, { projectDir }) }),
+    link: session.linkOf({ agent: id, type, task, ...session.definitionOf(type).grants }),
     context: Object.fromEntries(Object.entries(args.value).filter(([, value]) => value !== task)),
     request: args.json,
-    hostPrompts: dialect.prompts,
+    hostPrompts: canAsk,
   })
   if (goesAhead(decision)) await openLaunch(session, { id, parent, type, task: kept, marks, doubts: [] })
   return decision
 }
 
-export async function openLaunch(session: Session, launch: Launch): Promise<void> {
+export async function openLaunch(session: HostSession, launch: Launch): Promise<void> {
   const opened = await session.update([hostFields.launches], (draft) => {
     const others = launchesIn(draft).filter(({ id }) => id !== launch.id)
     if (others.length < MAX_OPEN_LAUNCHES) draft.put(hostFields.launches, [...others, launch])
@@ -54,9 +52,11 @@ export async function openLaunch(session: Session, launch: Launch): Promise<void
 }
 
 /** After a launching tool has returned, which may be before its agent starts or after it has finished. */
-export function launchReturned(session: Session, id: string): Promise<void> {
-  const { tool_response: response, tool_name: tool } = session.event
-  const agent = nameSchema.safeParse(session.dialect.startedAgent(response)).data
+export function launchReturned(
+  session: HostSession,
+  { callId: id, startedAgent, startsNoMore }: ToolResult,
+): Promise<void> {
+  const agent = nameSchema.safeParse(startedAgent).data
   return session.update([hostFields.launches, ...(agent ? [hostFields.agent(agent)] : [])], (draft) => {
     const launches = launchesIn(draft)
     const launch = launches.find((it) => it.id === id)
@@ -65,13 +65,17 @@ export function launchReturned(session: Session, id: string): Promise<void> {
     const awaited = agent !== undefined && !record?.lineage
     if (awaited) draft.put(hostFields.agent(agent), { ...record, launchId: id })
     Object.assign(launch, { started: true, claimedBy: awaited ? agent : undefined })
-    const over = tool === 'Skill' && !awaited && (agent !== undefined || valueAt(response, 'status') !== 'forked')
+    const over = startsNoMore && !awaited
     draft.put(hostFields.launches, over ? launches.filter((it) => it !== launch) : launches)
   })
 }
 
 /** Closes launches that never happened, such as one that the user declined. Their numbers stay taken. */
-export async function abandonLaunches(session: Session, draft: Draft, which: (it: Launch) => boolean): Promise<void> {
+export async function abandonLaunches(
+  session: HostSession,
+  draft: Draft,
+  which: (it: Launch) => boolean,
+): Promise<void> {
   const launches = launchesIn(draft)
   const abandoned = launches.filter((it) => !it.started && which(it))
   if (abandoned.length === 0) return

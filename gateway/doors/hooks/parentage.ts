@@ -16,7 +16,7 @@ export interface Evidence {
 export interface Parentage {
   /** The launch whose number it takes. */
   launch?: Launch
-  /** Its likeliest parent, with every other as a rival. */
+  /** Its likeliest parent, with the other candidates. */
   parent: Lineage
   /** Only if every candidate gave the same. */
   task?: string

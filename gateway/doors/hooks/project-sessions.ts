@@ -2,7 +2,7 @@ import { hash } from 'node:crypto'
 import { Draft } from '../../runs/draft.ts'
 import type { Field } from '../../runs/records.ts'
 import { CONFLICT, Retrier } from '../../runs/retry.ts'
-import type { Session } from './session.ts'
+import type { HostSession } from './host-session.ts'
 
 /** Lists of one user's latest runs in one project, from which a fork may have come. */
 export const PROMPTED: Field<string[]> = 'prompted'
@@ -13,7 +13,7 @@ const REMEMBER_MS = 30 * 86_400_000
 
 const retrier = new Retrier()
 
-export function remember(session: Session, list: Field<string[]>): Promise<void> {
+export function remember(session: HostSession, list: Field<string[]>): Promise<void> {
   return retrier.run(spaceOf(session), async () => {
     const draft = await load(session, list)
     const others = (draft.get(list) ?? []).filter((id) => id !== session.runId)
@@ -22,17 +22,17 @@ export function remember(session: Session, list: Field<string[]>): Promise<void>
   })
 }
 
-export async function recall(session: Session, list: Field<string[]>): Promise<string[]> {
+export async function recall(session: HostSession, list: Field<string[]>): Promise<string[]> {
   return (await load(session, list)).get(list) ?? []
 }
 
-async function load(session: Session, list: Field<string[]>): Promise<Draft> {
+async function load(session: HostSession, list: Field<string[]>): Promise<Draft> {
   const draft = new Draft(session.now.store, spaceOf(session))
   await draft.load([list])
   return draft
 }
 
-function spaceOf(session: Session): string {
+function spaceOf(session: HostSession): string {
   const { issuer, user } = session.principalOf()
-  return `project:${hash('sha256', JSON.stringify([issuer, user, session.dialect.name, session.projectDir]))}`
+  return `project:${hash('sha256', JSON.stringify([issuer, user, session.host, session.projectDir]))}`
 }

@@ -7,7 +7,7 @@ export type Branch = Omit<Link, 'exp'>[]
 
 export interface Lineage {
   branch: Branch
-  /** The other branches that it may have, where the host did not say who launched it or an ancestor. */
+  /** The other branches that it may have, where the host did not say who launched it or an ancestor. The name is stored. */
   rivals: Branch[]
 }
 

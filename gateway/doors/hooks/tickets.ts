@@ -1,4 +1,6 @@
 import { hash } from 'node:crypto'
+import { isSameTool } from '../../hosts/mcp-names.ts'
+import { HOSTS } from '../../hosts/registry.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { digestOf } from '../../json/digest.ts'
 import { valueAt } from '../../json/value.ts'
@@ -9,7 +11,6 @@ import { Draft } from '../../runs/draft.ts'
 import type { Field } from '../../runs/records.ts'
 import { CONFLICT, Retrier } from '../../runs/retry.ts'
 import type { Store } from '../../store/store.ts'
-import { isSameTool } from './mcp-names.ts'
 
 /** A hook's word on who is about to make one MCP call. */
 export interface Ticket {
@@ -32,7 +33,7 @@ const TTL_MS = { tool: 24 * 3_600_000, resource: 15 * 60_000 }
 /** Of those that wait for the same call id or resource. */
 const MAX_ALIKE = 64
 const TICKETS: Field<Filed[]> = 'tickets'
-const CALL_ID_KEYS = ['claudecode/toolUseId', 'callId']
+const CALL_ID_KEYS = HOSTS.flatMap(({ callIdKey }) => callIdKey ?? [])
 
 /** Single-use. They are kept in the store, so the hook and the call may reach different gateways. */
 export class Tickets {
@@ -73,10 +74,10 @@ export class Tickets {
     })
     if (!found) throw unattributed()
     const { principal, asked } = found.ticket
-    const rivals = found.doubts.filter((it) => holderOf(it) !== holderOf(principal))
+    const otherCallers = found.doubts.filter((it) => holderOf(it) !== holderOf(principal))
     const approved = action.kind === 'tool' && asked?.arguments === digestOf(action.arguments.json)
     return {
-      principal: { ...principal, rivals },
+      principal: { ...principal, rivals: otherCallers },
       action: approved ? { ...action, approvedRules: asked.rules } : action,
     }
   }

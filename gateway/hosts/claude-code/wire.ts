@@ -1,41 +1,45 @@
 import { valueAt } from '../../json/value.ts'
-import { type Dialect, resourceRole, textOf } from '../dialect.ts'
-import type { HookEvent } from '../event.ts'
-import { type AgentFile, grantsOf, readAgentFiles } from './agent-files/index.ts'
+import type { Wire } from '../event.ts'
+import { hookJsonWire, resourceRole, textOf } from '../hook-json.ts'
+import { grantsOf, readAgentFiles } from './agent-files/index.ts'
 
-export const wire: Dialect = {
-  name: 'claude-code',
-  prompts: true,
-  toolName: (reported) => (reported === 'Task' ? 'Agent' : reported),
-  roleOf(tool, input) {
-    switch (tool) {
-      case 'Agent': {
-        const type = textOf(input.subagent_type) ?? 'general-purpose'
-        return { kind: 'launch', type, task: textOf(input.prompt), description: textOf(input.description) }
+export const wire: Wire = {
+  ...hookJsonWire({
+    canAsk: true,
+    toolName: (reported) => (reported === 'Task' ? 'Agent' : reported),
+    roleOf(tool, input) {
+      switch (tool) {
+        case 'Agent':
+          return {
+            kind: 'launch',
+            type: textOf(input.subagent_type) ?? 'general-purpose',
+            task: textOf(input.prompt),
+            description: textOf(input.description),
+            remote: input.isolation === 'remote',
+          }
+        case 'Skill':
+        case 'Workflow':
+          return { kind: 'spawner' }
+        case 'SendMessage':
+          return { kind: 'message', to: textOf(input.to) }
+        case 'ReadMcpResourceTool':
+          return resourceRole(input)
+        default:
+          return undefined
       }
-      case 'Skill':
-      case 'Workflow':
-        return { kind: 'spawner' }
-      case 'SendMessage':
-        return { kind: 'message', to: textOf(input.to) }
-      case 'ReadMcpResourceTool':
-        return resourceRole(input)
-      default:
-        return undefined
-    }
+    },
+    resultOf({ tool_name: tool, tool_response: response }) {
+      const startedAgent = textOf(valueAt(response, 'agentId'))
+      const forkedUnnamed = startedAgent === undefined && valueAt(response, 'status') === 'forked'
+      return { startedAgent, startsNoMore: tool === 'Skill' && !forkedUnnamed }
+    },
+    planFolder: ({ permission_mode, remit }) =>
+      permission_mode === 'plan' && remit?.config_dir ? `${remit.config_dir}/plans` : undefined,
+  }),
+  definitionOf(type, { projectDir, configDir, cwd }) {
+    const file = projectDir && readAgentFiles({ projectDir, configDir }).agents.get(type)
+    return file
+      ? { grants: grantsOf(file, { worktree: cwd === projectDir ? undefined : cwd }), remote: file.remote }
+      : {}
   },
-  startedAgent: (response) => textOf(valueAt(response, 'agentId')),
-  grantsOf(type, event, { projectDir, cwd }) {
-    const file = agentFileOf(type, event, projectDir)
-    return file ? grantsOf(file, { worktree: cwd === projectDir ? undefined : cwd }) : {}
-  },
-  launchesRemotely: (type, event, projectDir) =>
-    valueAt(event.tool_input, 'isolation') === 'remote' || agentFileOf(type, event, projectDir)?.remote === true,
-  planFolder: ({ permission_mode, remit }) =>
-    permission_mode === 'plan' && remit?.config_dir ? `${remit.config_dir}/plans` : undefined,
-}
-
-function agentFileOf(type: string, event: HookEvent, projectDir: string | undefined): AgentFile | undefined {
-  if (!projectDir) return undefined
-  return readAgentFiles({ projectDir, configDir: event.remit?.config_dir }).agents.get(type)
 }

@@ -1,12 +1,12 @@
 import { tryParse, valueAt } from '../../json/value.ts'
-import { type Dialect, resourceRole, textOf } from '../dialect.ts'
+import type { Wire } from '../event.ts'
+import { hookJsonWire, resourceRole, textOf } from '../hook-json.ts'
 
 /** Codex joins a tool's namespace to its name with nothing between. */
 const NAMESPACE = /^(collaboration|multi_agent_v1|message_user|goals)(?=[a-z])/
 
-export const wire: Dialect = {
-  name: 'codex',
-  prompts: false,
+export const wire: Wire = hookJsonWire({
+  canAsk: false,
   toolName: (reported) => reported.replace(NAMESPACE, ''),
   roleOf(tool, input) {
     switch (tool) {
@@ -22,6 +22,7 @@ export const wire: Dialect = {
         return undefined
     }
   },
-  startedAgent: (response) => textOf(valueAt(typeof response === 'string' ? tryParse(response) : response, 'agent_id')),
-  grantsOf: () => ({}),
-}
+  resultOf: ({ tool_response: response }) => ({
+    startedAgent: textOf(valueAt(typeof response === 'string' ? tryParse(response) : response, 'agent_id')),
+  }),
+})

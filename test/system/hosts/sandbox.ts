@@ -34,6 +34,20 @@ export function createSandbox(host) {
     DISABLE_AUTOUPDATER: '1',
   }
   const path = (name) => (name.startsWith('~/') ? join(home, name.slice(2)) : join(project, name))
+  async function start(command, scripts = {}) {
+    const socket = join(dir, 'model.sock')
+    const model = await startModel(socket, scripts)
+    const bridged = [process.execPath, BRIDGE, socket, new URL(MODEL_URL).port, ...command]
+    const options = { cwd: project, env, stdio: ['ignore', 'pipe', 'pipe'], timeout: TIMEOUT_MS, killSignal: 'SIGKILL' }
+    const child = spawn('unshare', [...isolation(dir), ...bridged], options)
+    onTestFinished(() => child.kill('SIGKILL'))
+    const ending = Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')])
+    const ended = ending.then(([stdout, stderr, [code]]) => {
+      model.close()
+      return { code, stdout, stderr, ...model }
+    })
+    return { model, ended }
+  }
   return {
     home,
     project,
@@ -43,24 +57,9 @@ export function createSandbox(host) {
       mkdirSync(dirname(path(name)), { recursive: true })
       writeFileSync(path(name), typeof content === 'string' ? content : JSON.stringify(content))
     },
+    start,
     /** Runs a command to its end, with a model that follows `scripts`. */
-    async run(command, scripts = {}) {
-      const socket = join(dir, 'model.sock')
-      const model = await startModel(socket, scripts)
-      const bridged = [process.execPath, BRIDGE, socket, new URL(MODEL_URL).port, ...command]
-      const options = {
-        cwd: project,
-        env,
-        stdio: ['ignore', 'pipe', 'pipe'],
-        timeout: TIMEOUT_MS,
-        killSignal: 'SIGKILL',
-      }
-      const child = spawn('unshare', [...isolation(dir), ...bridged], options)
-      onTestFinished(() => child.kill('SIGKILL'))
-      const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')])
-      model.close()
-      return { code, stdout, stderr, ...model }
-    },
+    run: async (command, scripts) => (await start(command, scripts)).ended,
   }
 }
 

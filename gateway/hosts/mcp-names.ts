@@ -6,7 +6,7 @@ const DIGEST = /_?[0-9a-f]{12,40}$/
 
 export interface McpName {
   server: string
-  tool: string
+  name: string
   /** `server` is the name of an upstream. */
   behindRemit: boolean
 }
@@ -23,10 +23,10 @@ export function parseMcpName(
   const fitting = [...upstreams].filter((it) => prefixes(it) && (stated === undefined || stated === it))
   const upstream = fitting.find((it) => rest.startsWith(it)) ?? fitting[0]
   const length = upstream?.length ?? (stated !== undefined && prefixes(stated) ? stated.length : rest.indexOf('__'))
-  if (length < 1) return { server: 'mcp', tool: rest, behindRemit: false }
+  if (length < 1) return { server: 'mcp', name: rest, behindRemit: false }
   const server = upstream ?? rest.slice(0, length)
   // A server that calls itself `host` must not pass for the built-in tools.
-  return { server: server === 'host' ? `${PREFIX}host` : server, tool: rest.slice(length + 2), behindRemit: !!upstream }
+  return { server: server === 'host' ? `${PREFIX}host` : server, name: rest.slice(length + 2), behindRemit: !!upstream }
 }
 
 export function findUpstream(server: string, upstreams: Iterable<string>): string | undefined {

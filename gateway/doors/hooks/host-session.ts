@@ -1,6 +1,5 @@
 import type { Caller } from '../../caller/caller.ts'
-import type { Dialect } from '../../hosts/dialect.ts'
-import type { HookEvent } from '../../hosts/event.ts'
+import type { AgentDefinition, HookEvent, Wire } from '../../hosts/event.ts'
 import { Refusal } from '../../http/refusal.ts'
 import type { Origin } from '../../model/action.ts'
 import { agentPath, type Link, type Principal } from '../../model/chain.ts'
@@ -10,32 +9,34 @@ import { type Branch, hostFields, type Lineage, ROOT_LINEAGE, type SessionRecord
 
 const DAY_SECONDS = 86_400
 /** Each is decided in turn. Real hosts leave two or three. */
-const MAX_RIVALS = 64
+const MAX_CANDIDATE_PARENTS = 64
 
 /** One hook event, and the run that it belongs to. */
-export class Session {
+export class HostSession {
   readonly event: HookEvent
-  readonly dialect: Dialect
   readonly now: Snapshot
   readonly origin: Origin
+  readonly host: string
+  readonly #wire: Wire
   readonly #root: Caller
   #record: SessionRecord = {}
 
-  constructor(caller: Caller, event: HookEvent, dialect: Dialect, now: Snapshot) {
+  constructor(caller: Caller, event: HookEvent, host: string, wire: Wire, now: Snapshot) {
     this.event = event
-    this.dialect = dialect
+    this.host = host
+    this.#wire = wire
     this.now = now
-    this.origin = { method: event.hook_event_name }
+    this.origin = { method: event.name }
     // A host token may last a year. Its sessions renew themselves daily, so that an idle one's state is dropped sooner.
     const horizon = (Math.floor(now.clock() / 1000 / DAY_SECONDS) + 2) * DAY_SECONDS
     const token = caller.principal
     const [root] = token.chain
     this.#root = caller.as({
       ...token,
-      run: token.run || event.session_id,
+      run: token.run || event.sessionId,
       chain: [{ ...root, exp: Math.min(root.exp, horizon) }],
       expiresAt: Math.min(token.expiresAt, horizon),
-      via: { name: dialect.name, cwd: event.cwd, permission_mode: event.permission_mode },
+      via: { name: host, cwd: event.cwd, permission_mode: event.permissionMode },
     })
   }
 
@@ -47,11 +48,16 @@ export class Session {
     return this.#record.projectDir
   }
 
+  /** What the host's own file for an agent type says. `cwd` is where the agent started. */
+  definitionOf(type: string, cwd?: string): AgentDefinition {
+    return this.#wire.definitionOf?.(type, { projectDir: this.projectDir, configDir: this.event.configDir, cwd }) ?? {}
+  }
+
   /** Changes what is remembered of the session, in one step. On a conflict `work` runs again. */
   update<T>(wanted: string[], work: (draft: Draft) => T | Promise<T>): Promise<T> {
     return this.now.runs.amend(this.#root, [hostFields.session, ...wanted], (draft) => {
       const stored = draft.get(hostFields.session)
-      this.#record = stored ?? { projectDir: this.event.remit?.project_dir ?? this.event.cwd }
+      this.#record = stored ?? { projectDir: this.event.projectDir ?? this.event.cwd }
       if (!stored) draft.put(hostFields.session, this.#record)
       return work(draft)
     })
@@ -71,8 +77,8 @@ export class Session {
 
   /** The principal that a token for this agent would stand for. */
   principalOf({ branch, rivals }: Lineage = ROOT_LINEAGE): Principal {
-    if (rivals.length > MAX_RIVALS) {
-      const message = `Any of over ${MAX_RIVALS} agents may have launched this one. Stop, and report what you have.`
+    if (rivals.length > MAX_CANDIDATE_PARENTS) {
+      const message = `Any of over ${MAX_CANDIDATE_PARENTS} agents may have launched this one. Stop, and report what you have.`
       throw new Refusal(200, 'limit-exceeded', message)
     }
     const principal = this.#principalOf(branch)
