@@ -5,8 +5,8 @@ import { reply } from '../support/mock-upstream.ts'
 import { call, stateless, withMock } from './support.ts'
 
 /** A sub-agent whose writes need approval, and a tool that asks for input until it has had `rounds` requests. */
-async function asking(rounds) {
-  const setup = await withMock()
+async function asking(rounds, settings) {
+  const setup = await withMock({ settings })
   const agent = await setup.root.delegate({ agent: 'unstated' })
   setup.on('tools/call', ({ id, params }, response) => {
     const round = Number(params.requestState ?? 0) + 1
@@ -80,4 +80,13 @@ test("one hook's ticket carries a host's call through its rounds, as the same ag
   ])
   expect(host.gateway.decisions('tool')[2].input.agent.id).toBe('a')
   expect(host.mock.got()).toHaveLength(2)
+})
+
+test('a later round that is refused for capacity keeps its approval for the retry', async () => {
+  const { gateway, mock, round, approve } = await asking(2, { limits: { rate: { requests: 2, per: '1h' } } })
+  await approve()
+  expect(await round('1')).toBe('deny')
+  expect(mock.got()).toHaveLength(1)
+  gateway.clock.advance(1801)
+  expect(await round('1')).toBe('complete')
 })
