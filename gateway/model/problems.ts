@@ -1,4 +1,3 @@
-import { distance as editDistance } from 'fastest-levenshtein'
 import type { z } from 'zod'
 
 /** One thing wrong with a document, in words that say how to mend it. */
@@ -90,4 +89,16 @@ function suggestion(input: unknown, choices: string[]): string {
     .filter(({ choice, distance }) => distance <= Math.min(2, Math.ceil(choice.length / 3)))
     .sort((a, b) => a.distance - b.distance)
   return best ? `; did you mean ${best.choice}?` : ''
+}
+
+function editDistance(a: string, b: string): number {
+  let row = Array.from({ length: b.length + 1 }, (_, i) => i)
+  for (const [i, char] of [...a].entries()) {
+    const next = [i + 1]
+    for (let j = 0; j < b.length; j++) {
+      next.push(Math.min((next[j] ?? 0) + 1, (row[j + 1] ?? 0) + 1, (row[j] ?? 0) + (char === b[j] ? 0 : 1)))
+    }
+    row = next
+  }
+  return row.at(-1) ?? 0
 }

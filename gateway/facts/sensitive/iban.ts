@@ -1,6 +1,13 @@
-import { countrySpecs, ValidationErrorsIBAN, validateIBAN } from 'ibantools'
 import { eachMatch, type Span } from './span.ts'
 
+const LENGTHS = new Map(
+  `AD24 AE23 AL28 AT20 AZ28 BA20 BE16 BG22 BH22 BI27 BR29 BY28 CH21 CR22 CY28 CZ24 DE22 DJ27 DK18 DO28 EE20 EG29 ES24
+  FI18 FK18 FO18 FR27 GB22 GE22 GI23 GL18 GR27 GT28 HN28 HR21 HU28 IE22 IL23 IQ23 IS26 IT27 JO30 KW30 KZ20 LB28 LC32
+  LI21 LT20 LU20 LV21 LY25 MC27 MD24 ME22 MK19 MN20 MR27 MT31 MU30 NI28 NL18 NO15 OM23 PK24 PL28 PS29 PT25 QA29 RO24
+  RS22 RU33 SA24 SC31 SD18 SE24 SI19 SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30`
+    .split(/\s+/)
+    .map((entry) => [entry.slice(0, 2), Number(entry.slice(2))]),
+)
 // The samples that the IBAN registry, banks and payment providers publish.
 const PUBLISHED = new Set(
   `GB82WEST12345698765432 GB29NWBK60161331926819 GB33BUKB20201555555555 GB94BARC10201530093459
@@ -22,12 +29,12 @@ const START = /(?<![A-Za-z\d])[A-Za-z]{2}\d\d(?=[ +-]?[A-Za-z\d]{3})/g
 
 export function findIbans(text: string, spans: Span[]): void {
   eachMatch(START, text, (match) => {
-    const length = countrySpecs[match[0].slice(0, 2).toUpperCase()]?.chars
+    const length = LENGTHS.get(match[0].slice(0, 2).toUpperCase())
     const end = length && endOfIban(text, match.index, length)
     if (!end) return
     const written = text.slice(match.index, end)
     const iban = written.replace(/[ +-]/g, '').toUpperCase()
-    if (!hasCheckDigits(iban) || PUBLISHED.has(iban) || !/\d{5}/.test(iban)) return
+    if (remainder(iban) !== 1 || PUBLISHED.has(iban) || !/\d{5}/.test(iban)) return
     // Short hashes and base64 can start like an IBAN, but are not in capitals with one long run of digits.
     if (/[a-z]/.test(written) && !/^..\d\d[A-Z]{0,4}\d+$/.test(iban)) return
     spans.push({ class: 'iban', start: match.index, end })
@@ -47,7 +54,11 @@ function isAlphanumeric(code: number): boolean {
   return (code >= 48 && code <= 57) || (code >= 65 && code <= 90) || (code >= 97 && code <= 122)
 }
 
-/** The country's layout and the check digits of ISO 13616. National check digits are left out, as banks vary in them. */
-function hasCheckDigits(iban: string): boolean {
-  return !validateIBAN(iban).errorCodes.includes(ValidationErrorsIBAN.WrongIBANChecksum)
+function remainder(iban: string): number {
+  let rest = 0
+  for (let i = 0; i < iban.length; i++) {
+    const code = iban.charCodeAt((i + 4) % iban.length)
+    rest = (code < 65 ? rest * 10 + code - 48 : rest * 100 + code - 55) % 97
+  }
+  return rest
 }
