@@ -1,5 +1,6 @@
 import { hash, randomUUID } from 'node:crypto'
 import { type Logger as Pino, pino } from 'pino'
+import { printExact } from '../json/exact.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
 import { type Envelope, FIRST_HASH, type LogRecord, type SealReason } from './records.ts'
@@ -21,7 +22,7 @@ export class DecisionLog {
   readonly #log: Logger
   readonly #labels: Envelope['labels']
   #time = { now: Number.NaN, text: '' }
-  #line = ''
+  #printed = ''
   #seq = 1
   #hash = FIRST_HASH
   #unsealed = false
@@ -36,7 +37,11 @@ export class DecisionLog {
       base: { labels: this.#labels },
       timestamp: () => `,"timestamp":"${this.#now()}","seq":${this.#seq},"prev_hash":"${this.#hash}"`,
     }
-    this.#pino = pino(options, { write: (line) => this.#append(line) })
+    this.#pino = pino(options, {
+      write: (line) => {
+        this.#printed = line
+      },
+    })
   }
 
   get hasUnsealed(): boolean {
@@ -45,8 +50,10 @@ export class DecisionLog {
 
   /** Returns the line, once the operating system has it. Throws `log-unavailable` if it does not. */
   write(record: LogRecord): string {
+    let line: string
     try {
-      this.#pino.info(record)
+      line = printExact(() => this.#print(record))
+      this.#append(line)
     } catch (cause) {
       this.#failed(cause)
       throw new RemitError('log-unavailable', `The decision log cannot be written: ${this.#error}`, { cause })
@@ -54,7 +61,7 @@ export class DecisionLog {
     if (this.#error) this.#log.info({}, 'the decision log can be written again')
     this.#error = undefined
     this.#unsealed = true
-    return this.#line
+    return line
   }
 
   /** Signs the chain so far, unless it is empty. A failure shows in health. */
@@ -79,12 +86,16 @@ export class DecisionLog {
     return this.#error
   }
 
+  #print(record: LogRecord): string {
+    this.#pino.info(record)
+    return this.#printed
+  }
+
   /** A line that could not be written takes no place in the chain. */
   #append(line: string): void {
     this.#sink.write(line)
     this.#hash = hash('sha256', line.slice(0, -1))
     this.#seq++
-    this.#line = line
   }
 
   #failed(cause: unknown): void {

@@ -1,3 +1,4 @@
+import { ExactNumber } from '../json/exact.ts'
 import type { Link } from '../model/chain.ts'
 import type { InputDocument } from '../model/policy-input.ts'
 import type { DecisionRecord } from './records.ts'
@@ -35,7 +36,8 @@ export function gistOf({ arguments: args, launch, control }: InputDocument): str
   for (const key in args) {
     if (gist.length > GIST_LENGTH) break
     const value = args[key]
-    if (typeof value !== 'object') gist += `${gist && ', '}${key}: ${String(value).slice(0, GIST_LENGTH)}`
+    if (typeof value !== 'object' || value instanceof ExactNumber)
+      gist += `${gist && ', '}${key}: ${String(value).slice(0, GIST_LENGTH)}`
   }
   return clipText(gist, GIST_LENGTH)
 }

@@ -1,5 +1,6 @@
 import { inspect, maskText } from '../facts/sensitive/index.ts'
 import { digestOf } from '../json/digest.ts'
+import { exactValue } from '../json/exact.ts'
 import type { Arguments } from '../model/action.ts'
 import type { Link, Principal } from '../model/chain.ts'
 import type { Finding } from '../model/finding.ts'
@@ -42,6 +43,11 @@ export class Masker {
     return inspect(value, this.#everything)
   }
 
+  /** Reads the digits that were sent, so that what is kept and shown is what is forwarded. */
+  inspectArguments(args: Arguments | undefined): Inspection {
+    return this.inspect(args && exactValue(args))
+  }
+
   value<T>(value: T): T {
     return this.inspect(value).masked as T
   }
@@ -68,12 +74,12 @@ export class Masker {
     }
   }
 
-  arguments({ value, json }: Arguments, inspection: Inspection): LoggedArguments {
+  arguments(args: Arguments, inspection: Inspection = this.inspectArguments(args)): LoggedArguments {
     const { findings } = inspection
     if (this.#mode === 'digest') {
-      return { fields: { arguments_digest: `sha256:${digestOf(json)}`, findings }, erased: ['/input/arguments'] }
+      return { fields: { arguments_digest: `sha256:${digestOf(args.json)}`, findings }, erased: ['/input/arguments'] }
     }
-    const { masked, maskedPointers } = this.#mode === 'full' ? inspect(value, this.#credentials) : inspection
+    const { masked, maskedPointers } = this.#mode === 'full' ? inspect(exactValue(args), this.#credentials) : inspection
     const pointers = maskedPointers.map((pointer) => `/input/arguments${pointer}`)
     return { fields: { arguments: masked, findings }, masked: pointers.length > 0 ? pointers : undefined }
   }

@@ -1,5 +1,6 @@
 import type { Masker } from '../audit/masker.ts'
 import { digestOf } from '../json/digest.ts'
+import { stringifyExact } from '../json/exact.ts'
 import { type Action, argumentsOf } from '../model/action.ts'
 import { agentPath } from '../model/chain.ts'
 import { reason } from '../model/decision.ts'
@@ -52,7 +53,7 @@ function describe({ reasons }: Judgement, question: Question, now: number, maske
     action.kind === 'launch'
       ? { ...masker.link(action.link), agent: undefined, exp: undefined, findings: question.inspection.findings }
       : question.inspection.masked
-  const json = JSON.stringify(shown) ?? ''
+  const json = stringifyExact(shown) ?? ''
   const cut = `${json.slice(0, MAX_SHOWN_ARGUMENTS).toWellFormed()} … (${json.length - MAX_SHOWN_ARGUMENTS} more characters)`
   return {
     run_id: caller.runId,

@@ -1,8 +1,9 @@
 import type { ListItem } from '../model/action.ts'
-import { reason } from '../model/decision.ts'
+import type { Effective } from '../policy/effective.ts'
 import type { PolicySource } from '../policy/operator-policy.ts'
 import type { StockPolicy, StockVerdict } from '../policy/stock.ts'
-import { type RunState, termsOf } from '../runs/run-state.ts'
+import type { EffectiveFacts, Prepared } from '../policy/stock-input.ts'
+import type { RunState } from '../runs/run-state.ts'
 import { type EnforcementSettings, enforces, isFirm } from './enforcement.ts'
 import { evaluating } from './faults.ts'
 import type { Question } from './question.ts'
@@ -49,12 +50,6 @@ export class Policies {
     if (verdict.deny.some(({ rule }) => isFirm(rule))) return verdict
     const hint = question.action.kind === 'tool' ? question.action.hint : undefined
     for (const it of verdict.deny) if (hint && it.rule === 'access-exceeded') it.message += ` ${hint}`
-    const launched = question.action.kind === 'launch' ? state.links.at(-1) : undefined
-    if (launched?.admission && launched.admission.terms !== termsOf(launched.link)) {
-      const advice = 'Renew it with the same ones, or choose another id.'
-      const conflict = `Agent "${launched.link.agent}" was launched with another type or other grants. ${advice}`
-      return { ...verdict, deny: [reason('agent-conflict', conflict)] }
-    }
     const operator = this.#operator?.current()
     if (!operator) return verdict
     for (const input of question.policyInputs(state)) {
@@ -64,6 +59,11 @@ export class Policies {
       verdict.warn.push(...warn)
     }
     return verdict
+  }
+
+  /** What the stock policy leaves to the last agent of a chain. The operator's Rego may refuse more. */
+  effective(chain: Prepared, facts: EffectiveFacts): Effective {
+    return evaluating(() => this.#stock.effective(chain, facts))
   }
 
   /** For each item of a list, whether the caller is shown it. */

@@ -33,9 +33,10 @@ export class Question {
   /** The sensitive data in the arguments, or in what a launch hands over. */
   get inspection(): Inspection {
     const { action } = this
-    this.#inspection ??= this.#masker.inspect(
-      action.kind === 'launch' ? { task: action.link.task, context: action.context } : argumentsOf(action)?.value,
-    )
+    this.#inspection ??=
+      action.kind === 'launch'
+        ? this.#masker.inspect({ task: action.link.task, context: action.context })
+        : this.#masker.inspectArguments(argumentsOf(action))
     return this.#inspection
   }
 
@@ -54,16 +55,18 @@ export class Question {
     const recipient = this.action.kind === 'tool' ? this.action.recipient : undefined
     return {
       now: state.now / 1000,
-      state: state.links.map(({ number, age, ended, admission, running }, i) => ({
+      state: state.links.map(({ number, age, ended, admission, running, otherTerms }, i) => ({
         number,
         age,
         ended,
+        other_terms: otherTerms || undefined,
         admitting: this.admits && !admission,
         running: this.admits ? running : undefined,
         findings: launches.includes(i) ? this.#handoffFindings(i) : undefined,
       })),
       run: { ended: state.ended, subagents: state.subagents, narrowings: state.narrowings },
       spent: state.spent,
+      host_session: this.caller.principal.via && true,
       message: recipient && { type: recipient.type, findings: this.inspection.findings },
     }
   }

@@ -44,7 +44,7 @@ export class Recorder {
     const decision = this.#masked(id, judgement)
     const input = maskInput(inputOf(caller?.shown, action, state, judged.now), this.#masker)
     const args = argumentsOf(action)
-    const logged = args && this.#masker.arguments(args, inspection ?? this.#masker.inspect(args.value))
+    const logged = args && this.#masker.arguments(args, inspection)
     if (input.launch || input.resource) input.findings = inspection?.findings ?? []
     const record = {
       decision_id: id,

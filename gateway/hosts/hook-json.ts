@@ -130,7 +130,7 @@ function callOf(dialect: Dialect, body: HookJson, text: string, upstreams: strin
 function argumentsOf({ tool_input: value }: HookJson, text: string): Arguments {
   if (value === undefined || value === null) return NO_ARGUMENTS
   if (isObject(value)) return { value, json: textAt(text, ['tool_input']) ?? '{}' }
-  return { value: { input: value }, json: JSON.stringify({ input: value }) }
+  return { value: { input: value }, json: `{"input":${textAt(text, ['tool_input'])}}` }
 }
 
 /** It never says `allow`, which would skip the host's own permission prompt. */

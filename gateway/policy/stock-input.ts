@@ -18,6 +18,8 @@ export interface StockFacts {
     number: number
     age: number
     ended: boolean
+    /** It was admitted with another type or other grants than its link has now. */
+    other_terms?: boolean
     /** This action would admit it. */
     admitting: boolean
     running?: number
@@ -26,8 +28,15 @@ export interface StockFacts {
   run: { ended: boolean; subagents: number; narrowings: { id: string; grant: Grant }[] }
   /** Calls so far, by budget. */
   spent: Record<string, number>
+  /** A host's hook said who is calling. */
+  host_session?: boolean
   /** For a message to another agent: that agent's type, and what the message holds. */
   message?: { type?: string; findings: Finding[] }
+}
+
+/** As much of that as says what an agent may still do. */
+export type EffectiveFacts = Pick<StockFacts, 'spent'> & {
+  run: Partial<StockFacts['run']> & Pick<StockFacts['run'], 'narrowings'>
 }
 
 /** A part of the input or data that is worked out once. */
@@ -75,10 +84,14 @@ export function listInput(items: readonly ListItem[], chain: Prepared, facts: St
   return `{${common},"kind":"${items[0]?.kind}","items":${JSON.stringify(items.map(itemOf))}}`
 }
 
-function commonMembers(chain: Prepared, facts: StockFacts, pointers: Pointers): string {
-  const { now, state, run, spent, message } = facts
+export function effectiveInput(chain: Prepared, facts: EffectiveFacts): string {
+  return `{${commonMembers(chain, facts, new Map())}}`
+}
+
+function commonMembers(chain: Prepared, facts: EffectiveFacts, pointers: Pointers): string {
+  const { run } = facts
   const narrowings = run.narrowings.map(({ id, grant }) => ({ id, grant: prepareGrant(grant, pointers) }))
-  const members = { now, state, run: { ended: run.ended, subagents: run.subagents, narrowings }, spent, message }
+  const members = { ...facts, run: { ended: run.ended, subagents: run.subagents, narrowings } }
   return `"chain":${chain.json},${JSON.stringify(members).slice(1, -1)}`
 }
 

@@ -4,8 +4,17 @@ import type { Action, ListItem } from '../model/action.ts'
 import type { Reason, Verdict } from '../model/decision.ts'
 import type { OperatorLimits } from '../model/limits.ts'
 import { FIRM_RULES, POLICY_RULES } from '../model/rules.ts'
+import { type Effective, type EffectiveDocument, readEffective } from './effective.ts'
 import { Engine } from './engine.ts'
-import { actionInput, listInput, type Prepared, prepareData, type StockFacts } from './stock-input.ts'
+import {
+  actionInput,
+  type EffectiveFacts,
+  effectiveInput,
+  listInput,
+  type Prepared,
+  prepareData,
+  type StockFacts,
+} from './stock-input.ts'
 
 export interface StockVerdict extends Verdict {
   /** Only for the log. */
@@ -55,6 +64,11 @@ export class StockPolicy {
       }
     }
     return hidden
+  }
+
+  /** What the last agent of the chain may still do. */
+  effective(chain: Prepared, facts: EffectiveFacts): Effective {
+    return readEffective(this.#evaluate<EffectiveDocument>('remit/stock/effective', effectiveInput(chain, facts)))
   }
 
   #evaluate<T>(entrypoint: string, input: string): T {

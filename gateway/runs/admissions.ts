@@ -1,8 +1,8 @@
 // Changes to an agent's admission, which holds its number, its age and its concurrency slot.
 import type { Link } from '../model/chain.ts'
+import { termsOf } from './chain-fields.ts'
 import type { Draft } from './draft.ts'
 import { fields } from './records.ts'
-import { termsOf } from './run-state.ts'
 
 /** Moves an admission from the id under which it was reserved to the agent that takes it, before that agent has acted. */
 export async function moveAdmission(draft: Draft, parent: string[], reservedAs: string, link: Link): Promise<void> {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import { parseExact } from '../json/exact.ts'
 import type { Reason } from '../model/decision.ts'
 import { RemitError } from '../model/errors.ts'
 import type { Clock } from '../model/runtime.ts'
@@ -115,7 +116,7 @@ export class Approvals {
   async #find(id: string): Promise<Approval | undefined> {
     const own = new Draft(this.#store, APPROVAL_SPACE + id)
     await own.load([HELD])
-    const held = own.get(HELD)
+    const held = own.get<HeldAction>(HELD, parseExact)
     if (!held) return undefined
     const run = new Draft(this.#store, RUN_SPACE + held.run_id)
     const lineage = held.agent.map((_, i) => fields.agent(held.agent.slice(0, i + 1)))

@@ -1,10 +1,11 @@
+import { digestOf } from '../json/digest.ts'
 import { agentPath, type Chain, type Link } from '../model/chain.ts'
 import { type AgentRecord, type Field, fields } from './records.ts'
 
 /** The fields in which the store keeps what is known of a chain. */
 export interface ChainFields {
   /** One for each link. `exp` is when the first link down to it expires. */
-  links: { link: Link; path: string[]; agent: Field<AgentRecord>; exp: number }[]
+  links: { link: Link; path: string[]; agent: Field<AgentRecord>; exp: number; terms: string }[]
   /** The fields that every action reads. */
   records: readonly string[]
   /** From the stock policy's name for a budget to its field. */
@@ -17,7 +18,12 @@ export function chainFields(chain: Chain): ChainFields {
     const above = chain.slice(0, i + 1)
     const path = agentPath(above)
     counters.set(`grant:${i}`, fields.calls(path)).set(`self_grant:${i}`, fields.ownCalls(path))
-    return { link, path, agent: fields.agent(path), exp: Math.min(...above.map((it) => it.exp)) }
+    return { link, path, agent: fields.agent(path), terms: termsOf(link), exp: Math.min(...above.map((it) => it.exp)) }
   })
   return { links, records: [fields.run, ...links.map((it) => it.agent)], counters }
+}
+
+/** A digest of a link's type and grants. */
+export function termsOf({ type, grant, self_grant }: Link): string {
+  return digestOf(JSON.stringify({ type, grant: grant ?? {}, self_grant: self_grant ?? {} })).slice(0, 32)
 }

@@ -1,3 +1,4 @@
+import { stringifyExact } from '../json/exact.ts'
 import type { Change, Store } from '../store/store.ts'
 import type { Field } from './records.ts'
 
@@ -36,13 +37,13 @@ export class Draft {
     return this.#values.has(field)
   }
 
-  get<T>(field: Field<T>): T | undefined {
+  get<T>(field: Field<T>, parse: (json: string) => T = JSON.parse): T | undefined {
     const json = this.#set.has(field) ? this.#set.get(field) : this.#values.get(field)
-    return json === undefined ? undefined : JSON.parse(json)
+    return json === undefined ? undefined : parse(json)
   }
 
   put<T>(field: Field<T>, value: T | undefined): void {
-    this.#set.set(field, value === undefined ? undefined : JSON.stringify(value))
+    this.#set.set(field, value === undefined ? undefined : stringifyExact(value))
   }
 
   /** Adds one to a counter, however many maximums it is charged under. */

@@ -1,4 +1,3 @@
-import { digestOf } from '../json/digest.ts'
 import type { Chain, Link, Principal } from '../model/chain.ts'
 import { maxAgeOf, type OperatorLimits } from '../model/limits.ts'
 import type { ChainFields } from './chain-fields.ts'
@@ -13,6 +12,9 @@ export interface LinkState {
   exp: number
   /** Absent until its first allowed call or launch. */
   admission?: Admission
+  /** A digest of the link's type and grants, and whether its admission has another. */
+  terms: string
+  otherTerms: boolean
   /** The number that it has, or would get. */
   number: number
   age: number
@@ -126,12 +128,14 @@ export class RunState {
   /** Admits the links that are new and extends those that were renewed. `mask` makes a link fit to keep. */
   admit(mask: (link: Link) => Link): void {
     for (const [i, state] of this.links.entries()) {
-      if (state.admission && state.admission.exp >= state.exp) continue
-      const { link, path, exp, number } = state
+      if (state.admission && state.admission.exp >= state.exp && !state.otherTerms) continue
+      const { link, path, number, terms } = state
+      const exp = Math.max(state.exp, state.admission?.exp ?? 0)
       const narrowings = i === 0 ? [] : this.narrowings.map(({ id }) => id)
-      const admission = { number, since: this.now, terms: termsOf(link), narrowings, ...state.admission, exp }
+      const admission = { number, since: this.now, narrowings, ...state.admission, terms, exp }
       this.draft.put(fields.agent(path), { admission })
-      if (!state.admission) {
+      // Where the policy lets the terms change, an operator is shown the latest.
+      if (!state.admission || state.otherTerms) {
         const { type, task, grant, self_grant } = mask(link)
         this.draft.put(fields.agentDescription(path), {
           type,
@@ -140,7 +144,7 @@ export class RunState {
           self_grant,
         })
       }
-      if (i > 0) this.#addChild(state, admission)
+      if (i > 0 && exp !== state.admission?.exp) this.#addChild(state, admission)
     }
   }
 
@@ -153,7 +157,7 @@ export class RunState {
     if (!earlier) this.draft.put(fields.subagents, this.subagents + 1)
   }
 
-  #linkState({ link, path, agent, exp }: ChainFields['links'][number]): LinkState {
+  #linkState({ link, path, agent, exp, terms }: ChainFields['links'][number]): LinkState {
     const record = this.draft.get(agent)
     const admission = record?.admission
     // The gateway signs only for an agent that it has admitted, so the store must have lost it, and maybe its end too.
@@ -164,6 +168,8 @@ export class RunState {
       path,
       exp,
       admission,
+      terms,
+      otherTerms: admission !== undefined && admission.terms !== terms,
       age,
       number: admission?.number ?? 0,
       ended: record?.endedAt !== undefined || lost,
@@ -214,8 +220,4 @@ const LATEST_MS = 9e12
 
 export function keepUntil(exp: number, { retention }: RunSettings): number {
   return Math.min((exp + retention) * 1000, LATEST_MS)
-}
-
-export function termsOf({ type, grant, self_grant }: Link): string {
-  return digestOf(JSON.stringify({ type, grant: grant ?? {}, self_grant: self_grant ?? {} })).slice(0, 32)
 }

@@ -14,6 +14,7 @@ import type { Approval } from '../../runs/approvals.ts'
 import type { RunSummary } from '../../runs/directory.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
+import { exactJson } from './exact-json.ts'
 
 const answerSchema = z.strictObject({ approve: z.boolean(), scope: z.enum(['call', 'agent']).default('call') })
 const revokeSchema = z.strictObject({ agent: z.array(nameSchema).min(1).max(MAX_CHAIN_LINKS).optional() })
@@ -55,14 +56,16 @@ export function adminRoutes(runtime: Runtime, views: App): App {
     .route('/admin/v1/console', views)
     .get('/admin/v1/approvals', async (c) => {
       const all = await now().approvals.list()
-      return c.json({ approvals: c.req.query('status') === 'all' ? all : all.filter((it) => it.status === 'pending') })
+      return exactJson(c, {
+        approvals: c.req.query('status') === 'all' ? all : all.filter((it) => it.status === 'pending'),
+      })
     })
     .post('/admin/v1/approvals/:id', async (c) => {
       const { approve, scope } = (await readRequest(c.env.incoming, answerSchema, now().config.limits)).value
       const held = await now().approvals.get(c.req.param('id'))
       const details = { approval: held.id, scope, agent: held.agent, held: held.action }
       const answer = (): Promise<Approval> => now().approvals.answer(held, approve, scope)
-      return c.json({
+      return exactJson(c, {
         approval: await logged(approve ? 'approve' : 'deny', { ...held, id: held.run_id }, details, answer),
       })
     })

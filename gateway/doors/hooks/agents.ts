@@ -14,15 +14,18 @@ export function lineageOf(session: HostSession): Promise<Lineage> {
   return session.update([hostFields.agent(id)], (draft) => place(session, draft, id))
 }
 
-/** Notes a start, or a resumption. Returns as much of its branch as is sure already. */
-export function startAgent(session: HostSession, id: string): Promise<Branch> {
+/** Notes a start, or a resumption. Returns as much of its lineage as is sure already. */
+export function startAgent(session: HostSession, id: string): Promise<Lineage> {
   return session.update([hostFields.agent(id), hostFields.launches], (draft) => {
     const agent = { ...recordOf(session, draft, id), stopped: false }
     if (!agent.lineage) agent.openAtStart ??= launchesIn(draft).map((it) => it.id)
     draft.put(hostFields.agent(id), agent)
-    if (agent.lineage) return agent.lineage.branch
-    const { parent } = parentageOf(session, draft, id, agent)
-    return [...(parent.rivals.length === 0 ? parent.branch : []), linkOf(session, id, agent)]
+    if (agent.lineage) return agent.lineage
+    const { parent, launch } = parentageOf(session, draft, id, agent)
+    const link = linkOf(session, id, agent)
+    if (parent.rivals.length > 0) return { branch: [link], rivals: [] }
+    // Until it first acts, its admission, with the narrowings that it keeps, lies under the id of its launch.
+    return { branch: [...parent.branch, { ...link, agent: launch?.id ?? id }], rivals: [] }
   })
 }
 

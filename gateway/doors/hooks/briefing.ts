@@ -1,8 +1,7 @@
-import type { Link } from '../../model/chain.ts'
+import type { Caller } from '../../caller/caller.ts'
+import type { Deciding } from '../../decide/admit.ts'
 import { formatDuration } from '../../model/duration.ts'
 import { ACCESS_LEVELS, type Grant } from '../../model/grant.ts'
-import { maxAgeOf, type OperatorLimits } from '../../model/limits.ts'
-import type { Narrowing } from '../../runs/records.ts'
 
 const ACCESS = {
   read: 'This task is read-only. Do not create, change or delete anything, by any tool or shell command.',
@@ -10,23 +9,26 @@ const ACCESS = {
   destructive: undefined,
 }
 
-/** Tells a sub-agent its limits, so that it plans within them. Undefined if it has none. It enforces nothing. */
-export function briefingOf(chain: Link[], narrowings: Narrowing[], limits: OperatorLimits): string | undefined {
-  const grants = [
-    ...chain.flatMap((link, i) => {
-      const entry = entryOf(limits, link, i)
-      return [link.grant, entry?.grant, ...(i === chain.length - 1 ? [link.self_grant, entry?.self_grant] : [])]
-    }),
-    ...narrowings.map(({ grant }) => grant),
-    { deny_tools: limits.subagents.deny_tools },
-  ].filter((grant) => grant !== undefined)
-  const access = ACCESS_LEVELS.find((level) => grants.some((grant) => grant.access === level))
-  const age = maxAgeOf(limits, chain.at(-1)?.type)
+const UNSTATED = 'Do not change anything outside this machine: nobody has said that you may.'
+
+/** Tells a sub-agent what the stock policy will hold it to, so that it plans within that. Undefined if it has no limits. */
+export async function briefingOf({ runs, policies }: Deciding, caller: Caller): Promise<string | undefined> {
+  const ask = (it: Caller) =>
+    runs.transact(it, ({ narrowings, spent }) => ({
+      ...policies.effective(it.stockChain, { run: { narrowings }, spent }),
+      byUser: narrowings.some(({ by }) => by === 'user'),
+    }))
+  // Where the host left the parent in doubt, the limits of each candidate bind.
+  const limits = await Promise.all([caller, ...caller.alternatives].map(ask))
+  const access = ACCESS_LEVELS.find((level) => limits.some(({ ceiling }) => ceiling?.access === level))
   const sentences = new Set([
-    narrowings.some(({ by }) => by === 'user') ? 'The user said that nothing may be changed.' : undefined,
+    limits.some((it) => it.byUser) ? 'The user said that nothing may be changed.' : undefined,
     access && ACCESS[access],
-    ...grants.flatMap(sentencesOf),
-    age < Infinity ? `You have ${formatDuration(age)} from your launch.` : undefined,
+    ...limits.flatMap(({ bounds, unstated, max_age }) => [
+      ...bounds.flatMap(({ grant }) => sentencesOf(grant)),
+      unstated === 'deny' ? UNSTATED : undefined,
+      max_age === undefined ? undefined : `You have ${formatDuration(max_age)} from your launch.`,
+    ]),
   ])
   sentences.delete(undefined)
   if (sentences.size === 0) return undefined
@@ -42,9 +44,4 @@ function sentencesOf({ tools, deny_tools, args = [], max_calls, delegate }: Gran
     max_calls === undefined ? undefined : `You draw on a budget of ${max_calls} calls.`,
     delegate === false ? 'Do not launch sub-agents.' : delegate && `Launches are limited: ${JSON.stringify(delegate)}.`,
   ]
-}
-
-function entryOf({ agents = {} }: OperatorLimits, { type }: Link, depth: number) {
-  if (type !== undefined && Object.hasOwn(agents, type)) return agents[type]
-  return depth > 0 ? agents['*'] : undefined
 }

@@ -76,8 +76,5 @@ async function handle(session: HostSession, fileTicket: FileTicket): Promise<Hoo
 }
 
 async function brief(session: HostSession, agent: string): Promise<HookAnswer> {
-  const { runs, config } = session.now
-  const { chain } = session.principalOf({ branch: await startAgent(session, agent), rivals: [] })
-  const briefing = briefingOf(chain, (await runs.narrowingsOf(session.runId)) ?? [], config)
-  return { tellAgent: briefing }
+  return { tellAgent: await briefingOf(session.now, session.callerOf(await startAgent(session, agent))) }
 }

@@ -3,6 +3,7 @@ import type { ShownPrincipal } from '../../audit/masker.ts'
 import type { DecisionRecord } from '../../audit/records.ts'
 import { agentKeyOf } from '../../caller/caller.ts'
 import type { Administered, Decided } from '../../decide/events.ts'
+import { printExact } from '../../json/exact.ts'
 import { agentPath, type Link } from '../../model/chain.ts'
 import type { Grant } from '../../model/grant.ts'
 import type { Entry } from '../shapes.ts'
@@ -102,7 +103,7 @@ function shortened({ decision_id, trace_id, input, result, bundles }: DecisionRe
     return Array.isArray(value) ? value.slice(0, 50) : value
   }
   for (const args of [input.arguments, undefined]) {
-    const line = JSON.stringify({ ...kept, input: { ...input, arguments: args }, result }, cut)
+    const line = printExact(() => JSON.stringify({ ...kept, input: { ...input, arguments: args }, result }, cut))
     if (line.length <= MAX_LINE) return `${line}\n`
   }
   return `${JSON.stringify(kept)}\n`

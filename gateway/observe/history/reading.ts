@@ -1,4 +1,5 @@
 import { inflateRawSync } from 'node:zlib'
+import { parseExact } from '../../json/exact.ts'
 import type { Counts, Entry, EntryDetail, Timeline } from '../shapes.ts'
 import { ENTRIES_PER_BLOCK, type HistoryDatabase } from './database.ts'
 import type { AgentAbout, RunAbout } from './item.ts'
@@ -62,5 +63,5 @@ export function entryDetail(db: HistoryDatabase, n: number): EntryDetail | undef
   const found = db.select<[Entry, string]>(sql, n, Math.floor(n / ENTRIES_PER_BLOCK))
   if (!found) return undefined
   const lines = inflateRawSync(Buffer.from(found[1], 'hex')).toString().split('\n')
-  return { entry: found[0], record: JSON.parse(lines[n % ENTRIES_PER_BLOCK] ?? '{}') }
+  return { entry: found[0], record: parseExact(lines[n % ENTRIES_PER_BLOCK] ?? '{}') }
 }

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { createGateway, loadConfig } from '../../../gateway/index.ts'
 import { ADMIN_TOKEN, startGateway, writeSetup } from '../../support/gateway.ts'
-import { tryTool } from '../../support/mcp.ts'
+import { post, tryTool } from '../../support/mcp.ts'
 import { startMock } from '../../support/mock-upstream.ts'
 import { CHROMIUM, eventually, useBrowser } from './browser.ts'
 
@@ -16,6 +16,16 @@ async function start(options = {}) {
 }
 
 describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
+  test('shows the digits of a held call as they were sent', async () => {
+    const { gateway, run } = await start()
+    const params = '{"name":"write","arguments":{"id":1234567890123456789,"x":[1e999,1.0]}}'
+    const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`
+    await post(gateway, 'mock', await run.delegate({ agent: 'writer' }), body)
+    const card = (await open(gateway)).page.getByLabel('Waiting for approval')
+    await card.getByText('1234567890123456789').waitFor()
+    expect(await card.textContent()).toContain('[1e999,1.0]')
+  })
+
   test('approves one held write and denies another, and the MCP door obeys', async () => {
     const { mock, gateway, run, call, adminActions } = await start()
     const writer = await run.delegate({ agent: 'writer' })

@@ -1,18 +1,16 @@
 import { clipText } from '../../../audit/entry.ts'
-import type { OperatorLimits } from '../../../model/limits.ts'
 import { historyKeyOf } from '../../../observe/history/item.ts'
 import type { SeenAgent } from '../../../observe/history/reading.ts'
 import type { AgentRow, Standing } from '../../../observe/shapes.ts'
 import type { AgentView } from '../../../runs/directory.ts'
-import { allowanceOf, type Member, type SpentNarrowing } from './allowance.ts'
+import type { AccessOf, Member } from './agent-access.ts'
 
 export interface TreeSources {
   runId: string
   runStatus: Standing
   stored: AgentView[]
   seen: SeenAgent[]
-  narrowings: SpentNarrowing[]
-  limits: OperatorLimits
+  accessOf: AccessOf
 }
 
 interface Node {
@@ -25,7 +23,7 @@ interface Node {
 const MAX_TEXT = 300
 
 /** The agents that the store admitted, and those that only the history knows because nothing of theirs was allowed. */
-export function agentTree({ runId, runStatus, stored, seen, narrowings, limits }: TreeSources): AgentRow[] {
+export function agentTree({ runId, runStatus, stored, seen, accessOf }: TreeSources): AgentRow[] {
   const top: Node = { path: [], children: new Map() }
   for (const it of stored) nodeAt(top, it.path).stored = it
   for (const it of seen) nodeAt(top, it.about.path).seen = it
@@ -43,7 +41,7 @@ export function agentTree({ runId, runStatus, stored, seen, narrowings, limits }
       type: member.type,
       task: member.task && clipText(member.task, MAX_TEXT),
       status,
-      ...allowanceOf(lineage, narrowings, limits),
+      ...accessOf(lineage),
       grant: stored?.grant && clipText(JSON.stringify(stored.grant), MAX_TEXT),
       expires_at: stored?.expires_at && stored.expires_at * 1000,
       allowed: seen?.allowed ?? 0,

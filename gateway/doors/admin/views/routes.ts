@@ -9,6 +9,7 @@ import { entryDetail, timeline } from '../../../observe/history/reading.ts'
 import type { Overview, Timeline } from '../../../observe/shapes.ts'
 import type { Runtime } from '../../../runtime/runtime.ts'
 import { VERSION } from '../../../version.ts'
+import { exactJson } from '../exact-json.ts'
 import { RunViews } from './run-views.ts'
 
 const runId = z.string().regex(/^[0-9a-f]{32}$/, "expected a run's id")
@@ -43,7 +44,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): App 
       ].filter((it) => typeof it === 'string')
       return c.json({ now: clock(), version: VERSION, notices, ...list } satisfies Overview)
     })
-    .get('/runs/:id', async (c) => c.json(await views.page(parse(runId, c.req.param('id')))))
+    .get('/runs/:id', async (c) => exactJson(c, await views.page(parse(runId, c.req.param('id')))))
     .get('/runs/:id/timeline', (c) => {
       const [id, query] = [parse(runId, c.req.param('id')), parse(timelineSchema, c.req.query())]
       return c.json(history?.read((db) => timeline(db, id, query)) ?? NO_ENTRIES)
@@ -52,7 +53,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): App 
       const n = parse(place, c.req.param('n'))
       const detail = history?.read((db) => entryDetail(db, n))
       if (!detail) throw new RemitError('not-found', 'This is no longer in the history. The decision log has it.')
-      return c.json(detail)
+      return exactJson(c, detail)
     })
 }
 

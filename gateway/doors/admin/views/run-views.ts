@@ -8,8 +8,8 @@ import type { RunSummary } from '../../../runs/directory.ts'
 import { fields, RUN_SPACE } from '../../../runs/records.ts'
 import type { Runtime } from '../../../runtime/runtime.ts'
 import { throttled } from '../throttled.ts'
+import { agentAccess, type SpentNarrowing } from './agent-access.ts'
 import { agentTree } from './agent-tree.ts'
-import type { SpentNarrowing } from './allowance.ts'
 
 const LISTED_RUNS = 50
 /** Of the store's runs, which the history may not have seen. */
@@ -54,7 +54,7 @@ export class RunViews {
   }
 
   async page(id: string): Promise<RunPage> {
-    const { directory, config: settings, clock } = this.#runtime.current()
+    const { directory, policies, clock } = this.#runtime.current()
     const history = this.#history
     const [summary, pending] = await Promise.all([this.#runtime.current().directory.byId(id), this.#pending()])
     const seen = this.#seen(id)
@@ -65,8 +65,7 @@ export class RunViews {
       runStatus: row.status,
       stored: summary ? (await directory.show(summary)).agents : [],
       seen: history?.read((db) => seenAgents(db, id)) ?? [],
-      narrowings: summary ? await this.#narrowings(summary) : [],
-      limits: settings,
+      accessOf: agentAccess(policies, summary ? await this.#narrowings(summary) : []),
     })
     return {
       now: clock(),
