@@ -1,3 +1,4 @@
+import type { ReadingOptions, StatedLimit } from './limit.ts'
 import { isHostNotification, normalise, ownWords } from './own-words.ts'
 import {
   ASKS_FOR_ANSWER,
@@ -14,7 +15,16 @@ import {
   TERSE_BAN,
 } from './phrases.ts'
 
+export * from './limit.ts'
 export { isHostNotification }
+
+/** Every limit that a prompt, a slash command, a skill or a memory file states in its writer's own words. */
+export function readLimits(text: string, options: ReadingOptions = {}): StatedLimit[] {
+  const words = findReadOnlyLimit(text, options.readOnlyPhrases)?.phrase
+  return words
+    ? [{ kind: 'read-only', words, summary: 'read-only', handling: 'enforce', grant: { access: 'read' } }]
+    : []
+}
 
 /** No ban is longer, and patterns see no more of a clause, which keeps the work linear. */
 const MAX_CLAUSE = 200
