@@ -2,6 +2,7 @@ import { readFile, stat } from 'node:fs/promises'
 import { codeOf } from '../model/errors.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
 import { decodeText } from '../model/text.ts'
+import { HttpClient } from '../outbound/client.ts'
 import type { KeySource } from './key-set.ts'
 import { type KeyLocation, PolledKeys } from './polled-keys.ts'
 
@@ -51,10 +52,7 @@ function fileLocation(path: string): KeyLocation {
 }
 
 async function urlLocation(url: string, { ca_file, token_file }: IssuerSettings): Promise<KeyLocation> {
-  // Loaded on demand, because it is large.
-  const { Agent, request } = await import('undici')
-  const ca = ca_file && (await readFile(ca_file))
-  const dispatcher = new Agent({ connect: ca ? { ca } : {}, maxResponseSize: MAX_JWKS_BYTES })
+  const http = new HttpClient({ tls: ca_file ? { ca: await readFile(ca_file) } : {} })
   const { origin, pathname } = new URL(url)
   return {
     name: origin + pathname,
@@ -64,12 +62,10 @@ async function urlLocation(url: string, { ca_file, token_file }: IssuerSettings)
         accept: 'application/jwk-set+json, application/json',
         ...(token && { authorization: `Bearer ${token}` }),
       }
-      const signal = AbortSignal.timeout(FETCH_TIMEOUT_MS)
-      const { statusCode, body } = await request(url, { dispatcher, headers, signal })
-      const bytes = await body.bytes()
-      if (statusCode !== 200) throw new Error(`it answered HTTP ${statusCode}`)
-      return decodeText(bytes)
+      const answer = await http.request(url, { headers, maxBytes: MAX_JWKS_BYTES, timeoutMs: FETCH_TIMEOUT_MS })
+      if (answer.status !== 200) throw new Error(`it answered ${answer.statusText}`)
+      return decodeText(answer.body)
     },
-    close: () => dispatcher.destroy(),
+    close: () => http.close(),
   }
 }

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { Agent, type Dispatcher, fetch } from 'undici'
+import type { ConnectionOptions } from 'node:tls'
 import { loadSections } from '../config/load.ts'
 import { adminSchema, stateDirSchema } from '../config/schema.ts'
 import { ADMIN_TOKEN_FILE } from '../config/state-dir.ts'
@@ -13,9 +13,10 @@ import { readCertificates } from '../http/tls.ts'
 import { parseExact } from '../json/exact.ts'
 import { tryParse, valueAt } from '../json/value.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
+import { HttpClient } from '../outbound/client.ts'
 import type { AdminOptions } from './options.ts'
 
-const TIMEOUT_MS = 30_000
+const BOUNDS = { maxBytes: 256 * 1024 * 1024, timeoutMs: 30_000 }
 
 /** Calls a route under /admin/v1 of the running gateway. Each part of `path` is one segment. */
 export async function askAdmin<T>(
@@ -25,28 +26,29 @@ export async function askAdmin<T>(
   body?: object,
   query = '',
 ): Promise<T> {
-  const { url, token, dispatcher } = locate(options)
+  const { url, token, tls } = locate(options)
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' }
-  const signal = AbortSignal.timeout(TIMEOUT_MS)
-  const request = { method, headers, body: body && JSON.stringify(body), signal, dispatcher }
-  const response = await fetch(`${url}/admin/v1/${path.map(encodeURIComponent).join('/')}${query}`, request).catch(
-    (error: Error) => {
+  // The address in the configuration is on this machine.
+  const http = new HttpClient({ tls, direct: !options.adminUrl })
+  const request = { method, headers, body: body && JSON.stringify(body), ...BOUNDS }
+  const response = await http
+    .request(`${url}/admin/v1/${path.map(encodeURIComponent).join('/')}${query}`, request)
+    .catch((error: Error) => {
       throw new RemitError(
         'gateway-unavailable',
-        `Cannot reach the admin listener at ${url} (${messageOf(error.cause ?? error)}). Is \`remit serve\` running?`,
+        `Cannot reach the admin listener at ${url} (${messageOf(error)}). Is \`remit serve\` running?`,
       )
-    },
-  )
-  const answer = tryParse(await response.text(), parseExact)
-  if (response.ok) return answer as T
+    })
+  const answer = tryParse(response.body.toString(), parseExact)
+  if (response.status >= 200 && response.status < 300) return answer as T
   if (response.status === 401) throw new RemitError('refused', `The gateway at ${url} has another admin token.`)
   throw new RemitError(
     'refused',
-    String(valueAt(answer, 'error', 'message') ?? `${url} answered HTTP ${response.status}.`),
+    String(valueAt(answer, 'error', 'message') ?? `${url} answered ${response.statusText}.`),
   )
 }
 
-function locate({ config: file, adminUrl }: AdminOptions): { url: string; token: string; dispatcher?: Dispatcher } {
+function locate({ config: file, adminUrl }: AdminOptions): { url: string; token: string; tls?: ConnectionOptions } {
   const given = process.env.REMIT_ADMIN_TOKEN
   if (adminUrl && given) return { url: adminUrl.replace(/\/+$/, ''), token: given }
   const { admin, state_dir, tls } = loadSections(file, (folder) => ({
@@ -66,12 +68,12 @@ function locate({ config: file, adminUrl }: AdminOptions): { url: string; token:
   return {
     url: urlOf(admin.listen, certFile !== undefined),
     token,
-    dispatcher: certFile ? pinnedTo(certFile) : undefined,
+    tls: certFile ? pinnedTo(certFile) : undefined,
   }
 }
 
 /** Trusts the gateway's own certificate and no other, since that seldom names the loopback address that is used here. */
-function pinnedTo(certFile: string): Dispatcher {
+function pinnedTo(certFile: string): ConnectionOptions {
   let own: X509Certificate
   try {
     own = new X509Certificate(readCertificates(certFile)[0] ?? '')
@@ -80,5 +82,5 @@ function pinnedTo(certFile: string): Dispatcher {
   }
   const checkServerIdentity = (_: string, { raw }: { raw: Buffer }): Error | undefined =>
     raw.equals(own.raw) ? undefined : new Error(`its certificate is not the one in ${certFile}`)
-  return new Agent({ connect: { ca: own.toString(), allowPartialTrustChain: true, checkServerIdentity } })
+  return { ca: own.toString(), allowPartialTrustChain: true, checkServerIdentity }
 }

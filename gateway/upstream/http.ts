@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module'
-import type * as undici from 'undici'
 import type { Clock } from '../model/runtime.ts'
+import { HttpClient } from '../outbound/client.ts'
 import { type ResponseOptions, ResponseReader } from './http-response.ts'
 import { HttpSessions } from './http-sessions.ts'
 import type { SessionCap } from './session-cap.ts'
@@ -16,15 +15,11 @@ export interface HttpOptions extends ResponseOptions {
   clock: Clock
 }
 
-// The package's index also loads fetch, WebSocket, caches and mocks, which would cost every gateway 9 MB.
-const Pool: typeof undici.Pool = createRequire(import.meta.url)('undici/lib/dispatcher/pool.js')
-
-const CONNECT_TIMEOUT_MS = 10_000
-
-/** A Streamable HTTP upstream. It uses undici's lowest level, which costs a quarter of what `fetch` does. */
+/** A Streamable HTTP upstream. */
 export class HttpTransport implements Transport {
   readonly #options: HttpOptions
-  readonly #pool: undici.Pool
+  readonly #http: HttpClient
+  readonly #origin: string
   readonly #path: string
   readonly #sessions: HttpSessions
 
@@ -32,9 +27,8 @@ export class HttpTransport implements Transport {
     const url = new URL(options.url)
     this.#options = options
     this.#path = url.pathname + url.search
-    const connect = { timeout: CONNECT_TIMEOUT_MS, ca: options.ca }
-    // The relay keeps its own timers: undici's would cut quiet streams and slow tools.
-    this.#pool = new Pool(url.origin, { headersTimeout: 0, bodyTimeout: 0, connect })
+    this.#origin = url.origin
+    this.#http = new HttpClient({ tls: { ca: options.ca } })
     this.#sessions = new HttpSessions(options.cap, options.clock, (session) =>
       tell(this, { verb: 'DELETE', headers: {}, session, modern: false, user: GATEWAY_ITSELF, agent: GATEWAY_ITSELF }),
     )
@@ -57,8 +51,8 @@ export class HttpTransport implements Transport {
     if (session !== undefined) sent['mcp-session-id'] = session
     if (message) sent['content-type'] = 'application/json'
     const reader = new ResponseReader(receiver, this.#options, this.#sessions.visit(exchange))
-    this.#pool.dispatch(
-      { path: this.#path, method: verb, headers: sent, body: message?.text, idempotent: false },
+    this.#http.dispatch(
+      { origin: this.#origin, path: this.#path, method: verb, headers: sent, body: message?.text },
       reader,
     )
     reader.dispatched = true
@@ -66,6 +60,6 @@ export class HttpTransport implements Transport {
   }
 
   close(): Promise<void> {
-    return this.#pool.destroy()
+    return this.#http.close()
   }
 }
