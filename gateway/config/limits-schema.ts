@@ -15,9 +15,13 @@ export const subagentsSchema: z.ZodType<SubagentLimits> = section(
     max_depth: wholeNumber(0, MAX_CHAIN_LINKS - 1).default(3),
     max_age: maxAge.optional(),
     deny_tools: patternsSchema.optional(),
-    unstated_writes: z.enum(['ask', 'allow', 'deny']).default('ask'),
+    unstated_writes: z.enum(['ask', 'allow', 'deny']).optional(),
   }),
-)
+).transform(({ unstated_writes, ...limits }) => ({
+  ...limits,
+  unstated_writes: unstated_writes ?? 'ask',
+  unstated_writes_unset: !unstated_writes,
+}))
 
 export const agentsSchema: z.ZodType<Record<string, AgentEntry>> = mapOf(
   nameSchema.refine((type) => type === '*' || !type.includes('*'), 'expected an exact type, or "*" alone'),

@@ -112,6 +112,7 @@ async function judgeAndTake(now: Deciding, question: Question, state: RunState, 
   const strict = judge(verdict)
   const unenforced = judgement.outcome === 'allow' && strict.outcome !== 'allow' ? strict : undefined
   if (judgement.outcome === 'ask') judgement = await applyApproval(judgement, question, state, now)
+  if (judgement.approval && judgement.outcome === 'allow') state.noteYes(verdict.ask)
   // A refused token counts too, or an ended run could be forgotten while that token is still good.
   if (admits && (state.known || judgement.outcome !== 'deny')) state.touch(caller.shown)
   if (admits && goesAhead(judgement)) {

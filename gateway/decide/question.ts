@@ -1,7 +1,7 @@
 import type { Inspection, Masker } from '../audit/masker.ts'
 import type { Caller } from '../caller/caller.ts'
 import { maskedClasses } from '../facts/sensitive/marks.ts'
-import { type Action, argumentsOf, type ListItem, type Origin } from '../model/action.ts'
+import { type Action, argumentsOf, type ListItem, type Origin, type Prompting } from '../model/action.ts'
 import type { Link } from '../model/chain.ts'
 import type { Finding } from '../model/finding.ts'
 import type { StockFacts } from '../policy/stock-input.ts'
@@ -53,6 +53,9 @@ export class Question {
   stockFacts(state: RunState): StockFacts {
     const launches = this.launches(state)
     const recipient = this.action.kind === 'tool' ? this.action.recipient : undefined
+    const { hostPrompts, approvedRules } = this.action as Prompting
+    const canAsk = hostPrompts === true || approvedRules !== undefined
+    const narrowings = state.narrowings.map((it) => (canAsk && state.mayAskToLift(it) ? { ...it, asks: true } : it))
     return {
       now: state.now / 1000,
       state: state.links.map(({ number, age, ended, admission, running, otherTerms }, i) => ({
@@ -64,7 +67,7 @@ export class Question {
         running: this.admits ? running : undefined,
         findings: launches.includes(i) ? this.#handoffFindings(i) : undefined,
       })),
-      run: { ended: state.ended, subagents: state.subagents, narrowings: state.narrowings },
+      run: { ended: state.ended, subagents: state.subagents, narrowings, allowedTools: state.allowedTools },
       spent: state.spent,
       host_session: this.caller.principal.via && true,
       message: recipient && { type: recipient.type, findings: this.inspection.findings },

@@ -38,6 +38,8 @@ export interface ToolAction extends Origin, Prompting {
   local?: boolean
   /** It only plans, waits or reports back. It needs no grant, spends no budget and admits no agent. */
   passes?: boolean
+  /** Whether the host's own permission rules or questions cover this call. Absent where there is no host. */
+  hostChecks?: boolean
   /** Added to a refusal for its access: why a shell command does not count as reading. */
   hint?: string
   /** For a message to another agent, which is screened as a hand-off to it. */
@@ -80,10 +82,10 @@ export interface SessionAction extends Origin {
   kind: 'session'
 }
 
-/** Ends or narrows a delegation. That only ever tightens, so a valid token is enough. */
+/** Ends or narrows a delegation, for which a valid token is enough. The hook door records a user's lift so too. */
 export interface ControlAction extends Origin {
   kind: 'control'
-  control: { end?: string[]; narrow?: Grant }
+  control: { end?: string[]; narrow?: Grant; words?: string; lift?: string[] }
 }
 
 /** A request that was refused before anyone knew what it asked for. */

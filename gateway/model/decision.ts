@@ -7,6 +7,10 @@ export interface Reason {
   message: string
   /** What imposed the limit, such as `chain[1].grant`, `agents.Explore.grant`, `narrowing n1` or `policy`. */
   source?: string
+  /** For a question: the narrowing that a yes lifts. */
+  lifts?: string
+  /** For a question: the tool that a yes allows to the run's sub-agents from then on. */
+  allows?: string
 }
 
 export type Outcome = 'allow' | 'deny' | 'ask'

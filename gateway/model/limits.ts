@@ -10,6 +10,8 @@ export interface SubagentLimits {
   max_age?: number | 'none'
   deny_tools?: string[]
   unstated_writes: 'ask' | 'allow' | 'deny'
+  /** The operator chose nothing, so under a host its own permission questions are enough. */
+  unstated_writes_unset?: boolean
 }
 
 /** The operator's limits on one type of agent. */

@@ -25,7 +25,7 @@ export interface StockFacts {
     running?: number
     findings?: Finding[]
   }[]
-  run: { ended: boolean; subagents: number; narrowings: { id: string; grant: Grant }[] }
+  run: { ended: boolean; subagents: number; narrowings: NarrowingFacts[]; allowedTools?: string[] }
   /** Calls so far, by budget. */
   spent: Record<string, number>
   /** A host's hook said who is calling. */
@@ -37,6 +37,18 @@ export interface StockFacts {
 /** As much of that as says what an agent may still do. */
 export type EffectiveFacts = Pick<StockFacts, 'spent'> & {
   run: Partial<StockFacts['run']> & Pick<StockFacts['run'], 'narrowings'>
+}
+
+interface NarrowingFacts {
+  id: string
+  grant: Grant
+  by?: string
+  liftedAt?: number
+  /** The user's words, and whether their reach is unclear. */
+  words?: string
+  unclear?: boolean
+  /** What it would refuse is put to the user instead. */
+  asks?: boolean
 }
 
 /** A part of the input or data that is worked out once. */
@@ -75,6 +87,7 @@ export function actionInput(action: Action, chain: Prepared, data: Prepared, fac
     access: action.unknown ? undefined : access,
     local: action.local,
     passes: action.passes,
+    host_checks: action.hostChecks,
   })
   return `{${common},"kind":"tool","charged":true,"tool":${tool},"arguments":${lookUp(action.arguments.json, pointers)}}`
 }
@@ -90,8 +103,15 @@ export function effectiveInput(chain: Prepared, facts: EffectiveFacts): string {
 
 function commonMembers(chain: Prepared, facts: EffectiveFacts, pointers: Pointers): string {
   const { run } = facts
-  const narrowings = run.narrowings.map(({ id, grant }) => ({ id, grant: prepareGrant(grant, pointers) }))
-  const members = { ...facts, run: { ended: run.ended, subagents: run.subagents, narrowings } }
+  const narrowings = run.narrowings.map((it) => ({
+    ...it,
+    grant: prepareGrant(it.grant, pointers),
+    lifted: it.liftedAt !== undefined,
+  }))
+  const members = {
+    ...facts,
+    run: { ended: run.ended, subagents: run.subagents, narrowings, allowed_tools: run.allowedTools },
+  }
   return `"chain":${chain.json},${JSON.stringify(members).slice(1, -1)}`
 }
 

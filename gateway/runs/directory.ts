@@ -17,7 +17,7 @@ export interface RunSummary extends RunIdentity {
   started_at: number
   expires_at: number
   subagents: number
-  narrowings: { id: string; grant: Grant; by: string; at: number; lifted_at?: number }[]
+  narrowings: { id: string; grant: Grant; by: string; words?: string; at: number; lifted_at?: number }[]
 }
 
 export interface AgentView extends AgentDescription {
@@ -128,7 +128,7 @@ export class RunDirectory {
       started_at: seconds(startedAt),
       expires_at: run.exp,
       subagents: draft.get(fields.subagents) ?? 0,
-      narrowings: run.narrowings.map(({ at, liftedAt, ...it }) => ({
+      narrowings: run.narrowings.map(({ at, liftedAt, supersededAt: _, ...it }) => ({
         ...it,
         at: seconds(at),
         lifted_at: liftedAt && seconds(liftedAt),

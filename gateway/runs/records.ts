@@ -1,6 +1,8 @@
 // What the store holds. Each run is one space. Times are in milliseconds, except `exp`, which is in seconds as in a token.
 // These shapes are part of the store's schema version.
+
 import { hash } from 'node:crypto'
+import type { Reason } from '../model/decision.ts'
 import type { Grant } from '../model/grant.ts'
 
 /** The name of a field, tagged with what it holds. */
@@ -12,6 +14,13 @@ export interface Narrowing {
   at: number
   by: 'root' | 'admin' | 'user'
   liftedAt?: number
+  /** For one by the user: what they said, masked, and what it comes to, such as "no pushing". */
+  words?: string
+  summary?: string
+  /** How far their words reach is unclear, so the first call that would break it is put to them. */
+  unclear?: boolean
+  /** When they first sent a newer prompt that did not restate it. */
+  supersededAt?: number
 }
 
 /** Read on every call, so it holds only what a decision needs. */
@@ -20,6 +29,8 @@ export interface RunRecord {
   exp: number
   endedAt?: number
   narrowings: Narrowing[]
+  /** The tools that the user has allowed to a host's sub-agents. */
+  allowedTools?: string[]
 }
 
 export interface RunIdentity {
@@ -77,6 +88,9 @@ export interface Hold {
 
 type Path = readonly string[]
 
+/** Past this, the user is asked again about the oldest. */
+const MAX_ALLOWED_TOOLS = 200
+
 export const RUN_SPACE = 'run:'
 export const AGENT_FIELD = 'agent:'
 
@@ -93,6 +107,21 @@ export const fields = {
   calls: (path: Path): Field<number> => `calls:${JSON.stringify(path)}`,
   ownCalls: (path: Path): Field<number> => `own-calls:${JSON.stringify(path)}`,
   narrowedCalls: (id: string): Field<number> => `narrowed-calls:${id}`,
+}
+
+/** The run after a person's yes to these questions. */
+export function afterYes(
+  run: RunRecord,
+  questions: readonly Pick<Reason, 'lifts' | 'allows'>[],
+  now: number,
+): RunRecord {
+  const lifts = ({ id }: Narrowing): boolean => questions.some((it) => it.lifts === id)
+  const allowed = new Set([...(run.allowedTools ?? []), ...questions.flatMap(({ allows }) => allows ?? [])])
+  return {
+    ...run,
+    narrowings: run.narrowings.map((it) => (lifts(it) ? { liftedAt: now, ...it } : it)),
+    allowedTools: allowed.size > 0 ? [...allowed].slice(-MAX_ALLOWED_TOOLS) : undefined,
+  }
 }
 
 /** A run's id in the store and on the admin routes. */

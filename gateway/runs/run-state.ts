@@ -1,8 +1,9 @@
 import type { Chain, Link, Principal } from '../model/chain.ts'
+import type { Reason } from '../model/decision.ts'
 import { maxAgeOf, type OperatorLimits } from '../model/limits.ts'
 import type { ChainFields } from './chain-fields.ts'
 import type { Draft } from './draft.ts'
-import { type Admission, type ChildrenRecord, fields, type Narrowing, type RunRecord } from './records.ts'
+import { type Admission, afterYes, type ChildrenRecord, fields, type Narrowing, type RunRecord } from './records.ts'
 
 /** What is remembered about one link of a chain. */
 export interface LinkState {
@@ -106,6 +107,27 @@ export class RunState {
     return spent
   }
 
+  get allowedTools(): string[] | undefined {
+    return this.#run?.allowedTools
+  }
+
+  /** Whether the user may be asked to lift their own limit for this caller. An agent from before their newer prompt may not ask. */
+  mayAskToLift({ id, liftedAt, unclear, supersededAt }: Narrowing): boolean {
+    if (liftedAt !== undefined) return false
+    if (unclear || supersededAt === undefined) return unclear === true
+    return this.links.every(
+      ({ admission }, i) =>
+        i === 0 || !admission || (admission.since >= supersededAt && !admission.narrowings.includes(id)),
+    )
+  }
+
+  /** Keeps what a person's yes to these questions settles for later calls. */
+  noteYes(questions: readonly Reason[]): void {
+    if (!this.#run || !questions.some(({ lifts, allows }) => lifts ?? allows)) return
+    this.#run = afterYes(this.#run, questions, this.now)
+    this.draft.put(fields.run, this.#run)
+  }
+
   get keepUntil(): number {
     return keepUntil(this.#latestExp(), this.#settings)
   }
@@ -131,7 +153,7 @@ export class RunState {
       if (state.admission && state.admission.exp >= state.exp && !state.otherTerms) continue
       const { link, path, number, terms } = state
       const exp = Math.max(state.exp, state.admission?.exp ?? 0)
-      const narrowings = i === 0 ? [] : this.narrowings.map(({ id }) => id)
+      const narrowings = i === 0 ? [] : this.narrowings.filter((it) => !this.mayAskToLift(it)).map(({ id }) => id)
       const admission = { number, since: this.now, narrowings, ...state.admission, terms, exp }
       this.draft.put(fields.agent(path), { admission })
       // Where the policy lets the terms change, an operator is shown the latest.

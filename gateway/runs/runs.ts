@@ -93,13 +93,26 @@ export class Runs {
     })
   }
 
-  /** Returns the narrowing's id. The same grant twice is one narrowing. */
-  narrow(id: string, grant: Grant, by: Narrowing['by']): Promise<string> {
+  /** Returns the narrowing's id. The same grant twice is one narrowing, unless only one of them is the user's to lift. */
+  narrow(
+    id: string,
+    grant: Grant,
+    by: Narrowing['by'],
+    said: Pick<Narrowing, 'words' | 'summary' | 'unclear'> = {},
+  ): Promise<string> {
     return this.edit(id, [], (draft, run, at) => {
-      const same = run.narrowings.find((it) => !it.liftedAt && JSON.stringify(it.grant) === JSON.stringify(grant))
+      const same = run.narrowings.find(
+        (it) =>
+          !it.liftedAt && (it.by === 'user') === (by === 'user') && JSON.stringify(it.grant) === JSON.stringify(grant),
+      )
+      if (same && by === 'user') {
+        // Said again, it binds as firmly as it did at first.
+        Object.assign(same, said, { unclear: same.unclear && said.unclear, supersededAt: undefined })
+        draft.put(fields.run, run)
+      }
       if (same) return same.id
       if (run.narrowings.length >= MAX_NARROWINGS) throw full(`been narrowed ${MAX_NARROWINGS} times`)
-      const narrowing = { id: `n${run.narrowings.length + 1}`, grant, at, by }
+      const narrowing = { id: `n${run.narrowings.length + 1}`, grant, at, by, ...said }
       draft.put(fields.run, { ...run, narrowings: [...run.narrowings, narrowing] })
       return narrowing.id
     })

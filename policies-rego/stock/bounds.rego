@@ -53,7 +53,11 @@ holder(bound) := $`the grant of agent "{input.chain[bound.link].agent}"` if boun
 
 holder(bound) := $`the operator's grant for "{entry_name(bound.link)}" agents` if bound.origin == "agents"
 
-holder(bound) := "a narrowing of this run" if bound.origin == "narrowing"
+holder(bound) := $`the user's limit "{words}"` if {
+	words := bound.narrowing.words
+} else := "a narrowing of this run" if {
+	bound.origin == "narrowing"
+}
 
 holder(bound) := "the operator's limit on sub-agents" if bound.origin == "subagents"
 

@@ -29,4 +29,29 @@ unstated_write := reason("unstated-write", $"chain[{i}]", [
 # description: The operator's `subagents.unstated_writes` says what happens to such a write.
 deny contains unstated_write if data.config.subagents.unstated_writes == "deny"
 
-ask contains unstated_write if data.config.subagents.unstated_writes == "ask"
+ask contains unstated_write if {
+	data.config.subagents.unstated_writes == "ask"
+	not left_to_host
+}
+
+# METADATA
+# scope: rule
+# description: |
+#   Where the operator chose nothing, Remit adds no question to a host's own.
+#   If the host would ask nobody, the user is asked once for each tool.
+ask contains {
+	"rule": "unstated-write",
+	"source": unstated_write.source,
+	"message": $"A sub-agent wants to change things with {name}. Yes allows that tool for the rest of this session.",
+	"allows": name,
+} if {
+	left_to_host
+	input.tool.host_checks == false
+	name := input.tool.name
+	not name in object.get(input.run, "allowed_tools", [])
+}
+
+left_to_host if {
+	data.config.subagents.unstated_writes_unset
+	is_boolean(input.tool.host_checks)
+}

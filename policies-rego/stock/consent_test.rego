@@ -41,3 +41,16 @@ test_a_self_grant_states_access_for_its_agent_alone if {
 test_a_narrowing_states_nothing if {
 	count(asks(narrowed(write_call([full_root, child({})]), {"access": "write"}), asking)) == 1
 }
+
+test_a_host_is_asked_once_and_only_where_it_checks_nothing if {
+	asked := {[unset, checks, tools] |
+		some unset in [true, false]
+		some checks in [true, false]
+		some tools in [[], ["a/b"]]
+		more := {"tool": {"host_checks": checks}, "run": {"allowed_tools": tools}}
+		config := {"subagents": {"unstated_writes": "ask", "unstated_writes_unset": unset}}
+		count(verdict_of(object.union(call([full_root, child({})], "a/b", "write"), more), config).ask) == 1
+	}
+	{it | some it in asked; it[0]} == {[true, false, []]}
+	count({it | some it in asked; not it[0]}) == 4
+}

@@ -11,7 +11,7 @@ package remit.stock
 # entrypoint: true
 verdict := {"deny": denied_by_name, "ask": [], "warn": [], "observe": [], "charges": []} if {
 	input.tool.passes
-} else := {"deny": deny, "ask": ask, "warn": warn, "observe": observe, "charges": charges}
+} else := {"deny": refusals, "ask": questions, "warn": warn, "observe": observe, "charges": charges}
 
 # METADATA
 # description: |
