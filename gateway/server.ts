@@ -124,6 +124,7 @@ async function start(
   const main = await serve(doors, config.listen, 'listen', {
     onRefusal: ({ reason }) => runtime.current().refuse(undefined, { kind: 'request' }, reason),
   })
+  runtime.url = main.url
   const adminUrl = (await serve(admin, config.admin.listen, 'admin.listen')).url
   const healthUrl = config.health && (await serve(mount(health), config.health.listen, 'health.listen')).url
   onClose(() => {

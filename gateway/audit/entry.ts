@@ -22,6 +22,7 @@ export function actionOf({ tool, resource, prompt, launch, control, method, kind
   if (resource) return `resource ${resource.server}/${resource.uri}`
   if (prompt) return `prompt ${prompt.server}/${prompt.name}`
   if (launch) return `launch ${launch.agent}`
+  if (control?.start) return 'start or renew the run'
   if (control?.narrow) return 'narrow the run'
   if (control?.end) return `end ${control.end.at(-1) ?? 'the run'}`
   return method ?? kind

@@ -8,7 +8,9 @@ import type { Finding } from '../model/finding.ts'
 export type ArgumentsMode = 'masked' | 'digest' | 'full'
 
 /** A principal as the log and the store may keep it. */
-export type ShownPrincipal = Pick<Principal, 'issuer' | 'user' | 'run' | 'instruction' | 'via'> & { chain: Link[] }
+export type ShownPrincipal = Pick<Principal, 'issuer' | 'user' | 'claims' | 'run' | 'instruction' | 'via'> & {
+  chain: Link[]
+}
 
 export type Inspection = ReturnType<typeof inspect>
 
@@ -63,10 +65,11 @@ export class Masker {
     return task === shown.task ? shown : { ...shown, task }
   }
 
-  principal({ issuer, user, run, instruction, chain, via }: Principal): ShownPrincipal {
+  principal({ issuer, user, claims, run, instruction, chain, via }: Principal): ShownPrincipal {
     return {
       issuer: this.withoutCredentials(issuer),
       user: this.withoutCredentials(user),
+      claims: claims && this.withoutCredentials(claims),
       run: this.withoutCredentials(run),
       instruction: instruction && this.text(instruction),
       chain: chain.map((link) => this.link(link)),

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { JWTPayload } from 'jose'
 import { decodeProtectedHeader } from 'jose/decode/protected_header'
 import * as errors from 'jose/errors'
 import { jwtVerify } from 'jose/jwt/verify'
@@ -9,7 +11,9 @@ import type { Clock } from '../model/runtime.ts'
 import { ALGORITHMS, GATEWAY_ISSUER, MAX_TOKEN_BYTES, parseClaims, TOKEN_TYPE } from '../token/claims.ts'
 import { readPayload } from '../token/read.ts'
 import { Caller } from './caller.ts'
+import type { IssuerSettings } from './issuer.ts'
 import type { KeySource, PublicKey } from './key-set.ts'
+import { MAX_ACCESS_TOKEN_BYTES, type ProviderSettings, pickClaims, providerPrincipal } from './provider.ts'
 
 /** For `iat` and `nbf` only: an expiry gets none. */
 const LEEWAY_SECONDS = 30
@@ -21,6 +25,10 @@ export interface AuthenticatorOptions {
   audience: string
   /** By `iss`, the gateway's own among them. */
   issuers: ReadonlyMap<string, KeySource>
+  /** The configuration's `issuers` and `identity_providers`. */
+  settings?: { issuers: readonly IssuerSettings[]; identity_providers: readonly ProviderSettings[] }
+  /** Where clients reach the gateway, if that is known. A provider's token may name it, or a route, as its audience. */
+  publicUrl?(): string | undefined
   masker: Masker
   clock: Clock
 }
@@ -30,6 +38,8 @@ interface Verified {
   source: KeySource
   /** The keys as they were at verification. */
   keys: readonly PublicKey[]
+  /** The only upstreams that it is good for, if its audience is their routes and not the whole gateway. */
+  upstreams?: string[]
 }
 
 /** Turns a bearer token into a caller. */
@@ -45,8 +55,8 @@ export class Authenticator {
     this.#options = options
   }
 
-  /** Throws `invalid-token`, with a message that never quotes the token. */
-  async authenticate(token: string): Promise<Caller> {
+  /** Throws `invalid-token`, with a message that never quotes the token. `upstream` is that of an MCP route. */
+  async authenticate(token: string, upstream?: string): Promise<Caller> {
     let verified = this.#cache.get(token)
     if (!verified || verified.keys !== verified.source.keys()) {
       this.#cache.delete(token)
@@ -55,6 +65,8 @@ export class Authenticator {
       this.#cache.set(token, verified)
     }
     if (verified.caller.principal.expiresAt * 1000 <= this.#options.clock()) throw expired()
+    if (verified.upstreams?.includes(upstream ?? '') === false)
+      throw invalid("The token's audience (aud) is the address of another route of this gateway.")
     return verified.caller
   }
 
@@ -68,31 +80,48 @@ export class Authenticator {
   }
 
   async #verify(token: string): Promise<Verified> {
-    if (token.length > MAX_TOKEN_BYTES) throw invalid(`The token is longer than ${MAX_TOKEN_BYTES} bytes.`)
-    const { iss } = readPayload(token)
+    const iss = token.length > MAX_ACCESS_TOKEN_BYTES ? undefined : readPayload(token).iss
+    const provider = this.#provider(iss)
+    const limit = provider ? MAX_ACCESS_TOKEN_BYTES : MAX_TOKEN_BYTES
+    if (token.length > limit) throw invalid(`The token is longer than ${limit} bytes.`)
     const source = typeof iss === 'string' ? this.#options.issuers.get(iss) : undefined
-    if (!source) throw invalid("The token's issuer (iss) is not one that this gateway lists under `issuers`.")
+    if (!source)
+      throw invalid(
+        "The token's issuer (iss) is not one that this gateway lists under `issuers` or `identity_providers`.",
+      )
     let keys = source.keys()
-    let payload = await this.#tryKeys(token, keys)
+    let payload = await this.#tryKeys(token, keys, provider)
     if (!payload) {
       await source.refresh()
       keys = source.keys()
-      payload = await this.#tryKeys(token, keys)
+      payload = await this.#tryKeys(token, keys, provider)
     }
-    if (payload) return { caller: new Caller(this.#principalOf(payload), this.#options.masker, token), source, keys }
+    if (payload) {
+      if ((payload.iat ?? 0) - LEEWAY_SECONDS > this.#options.clock() / 1000) throw premature()
+      const upstreams = provider && this.#upstreamsOf(payload, provider)
+      const principal = provider
+        ? providerPrincipal(provider, payload, readHeader(token).typ)
+        : this.#principalOf(payload)
+      return { caller: new Caller(principal, this.#options.masker, token), source, keys, upstreams }
+    }
     if (keys.length === 0) throw invalid("The gateway has no keys for the token's issuer. Its log says why.")
     throw invalid("The token's signature matches none of its issuer's keys.")
   }
 
   /** The payload if one of the keys signed the token. Throws if it is signed but unacceptable. */
-  async #tryKeys(token: string, keys: readonly PublicKey[]): Promise<unknown> {
+  async #tryKeys(
+    token: string,
+    keys: readonly PublicKey[],
+    provider?: ProviderSettings,
+  ): Promise<JWTPayload | undefined> {
     const { alg, kid } = readHeader(token)
     const { audience, clock } = this.#options
-    const checks = { audience, typ: TOKEN_TYPE, clockTolerance: LEEWAY_SECONDS, currentDate: new Date(clock()) }
+    const kind = provider ? { requiredClaims: ['exp'] } : { audience, typ: TOKEN_TYPE }
+    const checks = { ...kind, clockTolerance: LEEWAY_SECONDS, currentDate: new Date(clock()) }
     for (const key of keys) {
-      if (key.alg !== alg || (kid !== undefined && key.kid !== undefined && key.kid !== kid)) continue
+      if (key.alg !== familyOf(alg) || (kid !== undefined && key.kid !== undefined && key.kid !== kid)) continue
       try {
-        return (await jwtVerify(token, key.key, { ...checks, algorithms: [key.alg] })).payload
+        return (await jwtVerify(token, key.key, { ...checks, algorithms: [alg] })).payload
       } catch (error) {
         if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw this.#explain(error)
       }
@@ -100,16 +129,48 @@ export class Authenticator {
     return undefined
   }
 
-  #principalOf(payload: unknown): Principal {
+  #provider(issuer: unknown): ProviderSettings | undefined {
+    return this.#options.settings?.identity_providers.find((it) => it.issuer === issuer)
+  }
+
+  /** An MCP client asks for a token for one route (RFC 8707), which must not open the others. */
+  #upstreamsOf({ aud = [] }: JWTPayload, { audience }: ProviderSettings): string[] | undefined {
+    const url = this.#options.publicUrl?.()
+    const named = [aud].flat().filter((it) => typeof it === 'string')
+    if (named.some((it) => audience.includes(it) || it.replace(/\/$/, '') === url)) return undefined
+    const routes = `${url}/mcp/`
+    const upstreams = named.flatMap((it) =>
+      url && it.startsWith(routes) ? it.slice(routes.length).replace(/\/$/, '') || [] : [],
+    )
+    if (upstreams.length > 0) return upstreams
+    throw invalid(`The token's audience (aud) must be ${audience.join(' or ')}.`)
+  }
+
+  #principalOf(payload: JWTPayload): Principal {
     const { iss, sub, iat, exp, remit } = parseClaims(payload)
-    if (iat !== undefined && iat - LEEWAY_SECONDS > this.#options.clock() / 1000) throw premature()
     const signedByGateway = iss === GATEWAY_ISSUER
     const issuer = signedByGateway ? remit.root_iss : iss
     if (issuer === undefined || issuer === GATEWAY_ISSUER || !this.#options.issuers.has(issuer)) {
       throw invalid("The issuer of this token's run is no longer listed under `issuers`.")
     }
     const { run = '', instruction, chain, host = false } = remit
-    return { issuer, user: sub, run, instruction, chain, host, issuedAt: iat, expiresAt: exp, signedByGateway }
+    const principal: Principal = {
+      issuer,
+      user: sub,
+      run,
+      instruction,
+      chain,
+      host,
+      issuedAt: iat,
+      expiresAt: exp,
+      signedByGateway,
+    }
+    const names = this.#options.settings?.issuers.find((it) => it.issuer === issuer)?.claims
+    const claims = signedByGateway ? remit.claims : pickClaims(payload, names)
+    if (claims) principal.claims = claims
+    const ceiling = this.#provider(issuer)?.grant
+    if (ceiling && !isDeepStrictEqual(ceiling, chain[0].grant)) principal.ceiling = ceiling
+    return principal
   }
 
   #explain(error: unknown): RemitError {
@@ -122,10 +183,15 @@ export class Authenticator {
   }
 }
 
-function readHeader(token: string): { alg?: string; kid?: string } {
+/** RFC 9864 gives EdDSA over this curve a name of its own, which newer libraries write. */
+function familyOf(alg: string): string {
+  return alg === 'Ed25519' ? 'EdDSA' : alg
+}
+
+function readHeader(token: string): { alg: string; kid?: string; typ?: string } {
   try {
-    const header = decodeProtectedHeader(token)
-    if (ALGORITHMS.some((alg) => alg === header.alg)) return header
+    const { alg = '', kid, typ } = decodeProtectedHeader(token)
+    if (ALGORITHMS.some((it) => it === familyOf(alg))) return { alg, kid, typ }
   } catch {}
   throw invalid(`The token's header must name one of these algorithms: ${ALGORITHMS.join(', ')}.`)
 }

@@ -7,7 +7,11 @@ const NAMES_A_SECRET = /auth|token|secret|pass|key|cred|cookie|session|signature
 const LOOKS_RANDOM = /^(?=.*\d)(?=.*[a-z])[\w+=.~-]{16,}$/i
 
 /** The credentials in a configuration, which the logs must never show. */
-export function credentialsOf({ upstreams, store }: Pick<Config, 'upstreams' | 'store'>): string[] {
+export function credentialsOf({
+  upstreams,
+  store,
+  identity_providers = [],
+}: Pick<Config, 'upstreams' | 'store'> & Partial<Config>): string[] {
   const found = Object.values(upstreams).flatMap(({ url, headers = {}, env = {}, args = [] }) => {
     const query = url ? [...new URL(url).searchParams] : []
     const flags = args.map((arg, i): [string, string] => {
@@ -22,6 +26,7 @@ export function credentialsOf({ upstreams, store }: Pick<Config, 'upstreams' | '
       ...named.flatMap(([, value]) => (LOOKS_RANDOM.test(withoutScheme(value)) ? [withoutScheme(value)] : [])),
     ]
   })
+  found.push(...identity_providers.flatMap((it) => it.sign_in?.client_secret ?? []))
   return [...new Set([...found, ...passwordOf(store.url ?? '')])].filter((it) => it.length >= MIN_LENGTH)
 }
 

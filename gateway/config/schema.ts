@@ -5,13 +5,24 @@ import { isLoopback } from '../http/headers.ts'
 import { durationSchema } from '../model/duration.ts'
 import { DEFAULT_AUDIENCE } from '../token/claims.ts'
 import { auditShape } from './audit-schema.ts'
-import { issuersSchema } from './issuer-schema.ts'
+import { checkIssuers, issuersSchema, providersSchema, withIssuers } from './issuer-schema.ts'
 import { keyFile } from './key-file.ts'
 import { agentsSchema, handoffsSchema, hostsSchema, subagentsSchema } from './limits-schema.ts'
 import { policySchema } from './policy-schema.ts'
 import { tlsSchema } from './tls-schema.ts'
 import { upstreamName, upstreamSchema } from './upstream-schema.ts'
-import { address, byteSize, httpUrl, mapOf, pathFrom, readableFile, section, wholeNumber } from './values.ts'
+import {
+  address,
+  byteSize,
+  httpUrl,
+  mapOf,
+  origin,
+  pathFrom,
+  readableFile,
+  scopes,
+  section,
+  wholeNumber,
+} from './values.ts'
 
 const MIB = 1024 * 1024
 
@@ -29,25 +40,18 @@ export function stateDirSchema(folder: string): z.ZodType<string> {
   return pathFrom(folder).default(resolve(folder, '.remit'))
 }
 
-const origin = z
-  .string()
-  .refine(
-    (text) => URL.canParse(text) && new URL(text).origin === text,
-    'expected an origin, such as https://app.example',
-  )
-
 const baseUrl = httpUrl.refine((text) => !/[?#]/.test(text), 'expected a URL with no query or fragment')
 
 const oauthSchema = z.strictObject({
   public_url: baseUrl.transform((text) => new URL(text).href.replace(/\/+$/, '')),
-  authorization_servers: z.array(baseUrl).min(1, 'expected the issuer URL of an authorization server'),
-  scopes: z.array(z.string().regex(/^[!#-[\]-~]+$/, 'expected one scope, with no spaces or quotes')).optional(),
+  authorization_servers: z.array(baseUrl).min(1, 'expected the issuer URL of an authorization server').optional(),
+  scopes: scopes.optional(),
 })
 
 /** The whole of remit.yaml. Paths are resolved against `folder`. */
 export function configSchema(folder: string) {
   const path = pathFrom(folder)
-  return z
+  const schema = z
     .strictObject({
       listen: address.default({ host: '127.0.0.1', port: 8787 }),
       admin: adminSchema,
@@ -56,6 +60,7 @@ export function configSchema(folder: string) {
       oauth: oauthSchema.optional(),
       audience: z.string().min(1, 'expected the aud of your tokens').default(DEFAULT_AUDIENCE),
       issuers: issuersSchema(path),
+      identity_providers: providersSchema(path),
       upstreams: mapOf(upstreamName, upstreamSchema(folder, path)),
       allowed_origins: z.array(origin).default([]),
       allowed_hosts: z
@@ -105,6 +110,7 @@ export function configSchema(folder: string) {
       drain_timeout: durationSchema.refine((seconds) => seconds <= 86_400, 'expected a day at most').default(10),
     })
     .transform((config, context) => {
+      checkIssuers(config, context)
       if (config.store.url && !config.signing_keys) {
         const message =
           'gateways that share a store must share keys too; add signing_keys: [gateway.jwk], made with `remit keygen --out gateway.jwk`'
@@ -113,6 +119,7 @@ export function configSchema(folder: string) {
       // A gateway on loopback has no other name. One that is exposed has names that only its operator knows.
       return { ...config, allowed_hosts: config.allowed_hosts ?? (isLoopback(config.listen.host) ? [] : undefined) }
     })
+  return z.preprocess(withIssuers, schema)
 }
 
 export type Config = z.output<ReturnType<typeof configSchema>>

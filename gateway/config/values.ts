@@ -96,3 +96,12 @@ export function mapOf<T>(key: z.ZodType<string, string>, value: z.ZodType<T>): z
     .custom((map) => !Object.hasOwn(Object(map), '__proto__'), 'a key cannot be __proto__')
     .pipe(z.record(key, value))
 }
+
+export const origin = z
+  .string()
+  .refine(
+    (text) => URL.canParse(text) && new URL(text).origin === text,
+    'expected an origin, such as https://app.example',
+  )
+
+export const scopes = z.array(z.string().regex(/^[!#-[\]-~]+$/, 'expected one scope, with no spaces or quotes'))

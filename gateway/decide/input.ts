@@ -25,6 +25,7 @@ export function inputOf(
     now: Math.floor(now / 1000),
     issuer: who?.issuer,
     user: who?.user,
+    claims: who?.claims,
     run: who?.run,
     instruction: who?.instruction,
     chain: who?.chain,

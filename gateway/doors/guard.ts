@@ -29,7 +29,7 @@ export async function guard<T>(
     checkOrigin(incoming, now.config)
     const token = bearerOf(incoming)
     if (!token) throw unauthorized('Send a delegation token, as Authorization: Bearer <token>.', 'Bearer realm="remit"')
-    attempt.caller = await now.authenticate(token).catch(challenge)
+    attempt.caller = await now.authenticate(token, attempt.action.server).catch(challenge)
     return await serve(attempt.caller)
   } catch (error) {
     const refusal = error instanceof Refusal ? error : undefined

@@ -82,10 +82,10 @@ export interface SessionAction extends Origin {
   kind: 'session'
 }
 
-/** Ends or narrows a delegation, for which a valid token is enough. The hook door records a user's lift so too. */
+/** Starts, ends or narrows a delegation, for which a valid token is enough. The hook door records a user's lift so too. */
 export interface ControlAction extends Origin {
   kind: 'control'
-  control: { end?: string[]; narrow?: Grant; words?: string; lift?: string[] }
+  control: { start?: Grant; end?: string[]; narrow?: Grant; words?: string; lift?: string[] }
 }
 
 /** A request that was refused before anyone knew what it asked for. */

@@ -18,11 +18,15 @@ export interface Link {
 /** The links from the root agent to the caller. */
 export type Chain = [Link, ...Link[]]
 
+/** What a token says of its user, such as their groups. Only the claims that the configuration names are kept. */
+export type UserClaims = Record<string, unknown>
+
 /** Who is calling, as a verified token says. */
 export interface Principal {
   /** The issuer of the run's root token, even when the gateway signed this one. */
   issuer: string
   user: string
+  claims?: UserClaims
   /** Empty for a host token that names no run. */
   run: string
   instruction?: string
@@ -33,6 +37,10 @@ export interface Principal {
   issuedAt?: number
   expiresAt: number
   signedByGateway: boolean
+  /** The token is an identity provider's ordinary access token, and the chain was made up for it. */
+  signedByProvider?: boolean
+  /** The grant of the run's identity provider, where the root's grant is another. It binds every call too. */
+  ceiling?: Grant
   /** The host whose hook said who is calling. */
   via?: HostFacts
   /** Who else the caller may be, where a host left that in doubt. The limits of each of them bind too. */

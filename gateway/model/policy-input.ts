@@ -1,4 +1,4 @@
-import type { HostFacts, Link } from './chain.ts'
+import type { HostFacts, Link, UserClaims } from './chain.ts'
 import type { Finding } from './finding.ts'
 import type { Access, Grant } from './grant.ts'
 
@@ -40,6 +40,8 @@ export interface PolicyInput {
   /** The issuer of the run's root token. */
   issuer: string
   user: string
+  /** Those of the user's claims that the configuration names for the run's issuer. */
+  claims?: UserClaims
   run: string
   instruction?: string
   /** The caller. For a launch, the parent. */
@@ -63,5 +65,5 @@ export interface PolicyInput {
 /** The same document for any request, as the decision log records it. One that was refused unread has little but a `kind`. */
 export interface InputDocument extends Partial<Omit<PolicyInput, 'kind'>> {
   kind: PolicyInput['kind'] | 'list' | 'session' | 'control' | 'request'
-  control?: { end?: string[]; narrow?: Grant }
+  control?: { start?: Grant; end?: string[]; narrow?: Grant }
 }

@@ -39,6 +39,9 @@ export interface RunSettings {
   retention: number
 }
 
+/** The identity provider's grant binds a run as a narrowing does. It is never stored, so nobody can lift it. */
+const PROVIDER_NARROWING = 'of the identity provider'
+
 /** Characters of an agent's task that the store keeps. The decision log has all of it. */
 const KEPT_TASK = 2000
 
@@ -74,6 +77,8 @@ export class RunState {
       this.#run = this.draft.get(fields.run)
       this.links = this.#fields.links.map((link) => this.#linkState(link))
       this.narrowings = this.#run?.narrowings.filter((narrowing) => this.#binds(narrowing)) ?? []
+      const { ceiling } = this.#principal
+      if (ceiling) this.narrowings.push({ id: PROVIDER_NARROWING, grant: ceiling, at: 0, by: 'admin' })
       wanted = this.#alsoWanted().filter((field) => !this.draft.has(field))
     } while (wanted.length > 0)
   }

@@ -6,7 +6,7 @@ import { OpenStreams } from './open-streams.ts'
 import { closeSources, openSnapshot, type Resources, type Snapshot } from './snapshot.ts'
 import { keepStartupKeys } from './startup-keys.ts'
 
-export type RuntimeParts = Omit<Resources, 'streams' | 'mask'>
+export type RuntimeParts = Omit<Resources, 'streams' | 'mask' | 'ownUrl'>
 
 export interface ConfigStatus {
   /** Why the newest configuration was refused, while the last good one serves. */
@@ -18,6 +18,8 @@ export interface ConfigStatus {
 /** Holds the current snapshot, and swaps in a new one whole. It has no listener, so commands use it too. */
 export class Runtime {
   status: ConfigStatus = {}
+  /** The main listener's address, once it listens. */
+  url = ''
   readonly #resources: Resources
   /** The connections that a reload has replaced or removed, until their calls have finished. */
   readonly #retiring = new Set<Connection>()
@@ -33,7 +35,7 @@ export class Runtime {
 
   private constructor(parts: RuntimeParts) {
     const streams = new OpenStreams(() => this.#now)
-    this.#resources = { ...parts, streams, mask: (text) => this.#now.masker.text(text) }
+    this.#resources = { ...parts, streams, ownUrl: () => this.url, mask: (text) => this.#now.masker.text(text) }
   }
 
   current(): Snapshot {

@@ -3,7 +3,7 @@ import type { DecisionLog } from '../audit/decision-log.ts'
 import { Masker } from '../audit/masker.ts'
 import { Authenticator } from '../caller/authenticator.ts'
 import type { Caller } from '../caller/caller.ts'
-import { openIssuer } from '../caller/issuer.ts'
+import { type IssuerSettings, openIssuer } from '../caller/issuer.ts'
 import { fixedKeys, type KeySource } from '../caller/key-set.ts'
 import { credentialsOf } from '../config/credentials.ts'
 import type { Config } from '../config/schema.ts'
@@ -12,6 +12,7 @@ import type { Call } from '../decide/call.ts'
 import type { Events } from '../decide/events.ts'
 import { Policies } from '../decide/policies.ts'
 import { Recorder } from '../decide/recorder.ts'
+import { isLoopback } from '../http/headers.ts'
 import type { Action, UnreadAction } from '../model/action.ts'
 import type { Decision, Reason } from '../model/decision.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
@@ -37,6 +38,8 @@ export interface Resources {
   signingKeys: [SigningKey, ...SigningKey[]]
   /** Masks with the credentials of the snapshot that is current. */
   mask(text: string): string
+  /** The main listener's address. It is empty until that listens, and in a command. */
+  ownUrl(): string
   clock: Clock
   log: Logger
 }
@@ -44,12 +47,15 @@ export interface Resources {
 /** One configuration, ready to serve. It never changes, and a call keeps the one that it began with. */
 export interface Snapshot extends Resources, Deciding {
   config: Config
+  /** The keys of each issuer and identity provider. */
   issuers: ReadonlyMap<string, KeySource>
   upstreams: ReadonlyMap<string, Upstream>
   policy?: PolicySource
   directory: RunDirectory
-  /** Throws `invalid-token`. */
-  authenticate(token: string): Promise<Caller>
+  /** Where clients reach the gateway, with no slash at its end. Only its operator knows that of one that is exposed. */
+  publicUrl(): string | undefined
+  /** Throws `invalid-token`. `upstream` is that of an MCP route. */
+  authenticate(token: string, upstream?: string): Promise<Caller>
   admit(caller: Caller, action: Action): Promise<Call>
   refuse(caller: Caller | undefined, action: Action | UnreadAction, why: Reason): Decision
 }
@@ -72,7 +78,16 @@ export async function openSnapshot(config: Config, resources: Resources, previou
   const masker = new Masker(config.decision_log.arguments, [...new Set(credentials)])
   const ownKeys = fixedKeys(resources.signingKeys.map(({ publicJwk }) => publicJwk))
   const trusted = new Map([...issuers, [GATEWAY_ISSUER, ownKeys]])
-  const authenticator = new Authenticator({ audience: config.audience, issuers: trusted, masker, clock })
+  const publicUrl = (): string | undefined =>
+    config.oauth?.public_url ?? ((isLoopback(config.listen.host) && resources.ownUrl()) || undefined)
+  const authenticator = new Authenticator({
+    audience: config.audience,
+    issuers: trusted,
+    settings: config,
+    publicUrl,
+    masker,
+    clock,
+  })
   const runs = new Runs(store, { limits: config, retention: config.run_retention }, clock)
   const upstreams = Object.entries(config.upstreams).map(([name, settings]) => {
     const kept = previous?.upstreams.get(name)?.connection
@@ -92,7 +107,8 @@ export async function openSnapshot(config: Config, resources: Resources, previou
     runs,
     approvals: new Approvals(store, runs, config.approvals.ttl, clock),
     directory: new RunDirectory(store, config, clock),
-    authenticate: (token) => authenticator.authenticate(token),
+    publicUrl,
+    authenticate: (token, upstream) => authenticator.authenticate(token, upstream),
     admit: (caller, action) => admit(now, caller, action),
     refuse: (caller, action, why) => refuse(now, caller, action, why),
   }
@@ -112,8 +128,8 @@ async function openSources(config: Config, resources: Resources, previous?: Snap
   const policy = samePolicy ? previous?.policy : config.policy && (await openPolicy(config.policy, resources))
   const issuers = new Map<string, KeySource>()
   const results = await Promise.allSettled(
-    config.issuers.map(async (settings) => {
-      const same = previous?.config.issuers.some((it) => isDeepStrictEqual(it, settings))
+    allIssuers(config).map(async (settings) => {
+      const same = previous && allIssuers(previous.config).some((it) => isDeepStrictEqual(it, settings))
       const kept = same ? previous?.issuers.get(settings.issuer) : undefined
       return [settings.issuer, kept ?? (await openIssuer(settings, resources.clock, resources.log))] as const
     }),
@@ -123,6 +139,10 @@ async function openSources(config: Config, resources: Resources, previous?: Snap
   if (!failed) return { policy, issuers }
   await closeSources({ policy, issuers }, previous)
   throw failed.reason
+}
+
+function allIssuers(config: Config): IssuerSettings[] {
+  return [...config.issuers, ...config.identity_providers]
 }
 
 async function openPolicy(settings: NonNullable<Config['policy']>, resources: Resources): Promise<PolicySource> {

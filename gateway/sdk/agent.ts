@@ -5,7 +5,7 @@ import { RemitError } from '../model/errors.ts'
 import type { Grant } from '../model/grant.ts'
 import type { Claims } from '../token/claims.ts'
 import { newLink } from '../token/link.ts'
-import { readClaims } from '../token/read.ts'
+import { readClaims, readUserClaims } from '../token/read.ts'
 import { RefusedError } from './errors.ts'
 import { askGateway, checkGatewayOptions, type GatewayOptions } from './gateway-client.ts'
 import { type Signer, signChain } from './signer.ts'
@@ -31,6 +31,8 @@ export interface AgentOrigin {
   options: GatewayOptions
   signer?: Signer
   parent?: Agent
+  /** For a run that the gateway signed: trades a fresh access token for a new root token. */
+  restart?(run: string, ttl: Duration | undefined): Promise<string>
   ttl?: Duration
 }
 
@@ -116,15 +118,22 @@ export class Agent {
 
   /** Gets a fresh token, keeping its number, age and budget. No agent outlasts its parent, so renew the root first. */
   async renew(ttl: Duration | undefined = this.#origin.ttl): Promise<this> {
-    const { parent, signer } = this.#origin
+    const { parent, signer, restart } = this.#origin
     const { exp: _, task, ...terms } = lastLink(this.chain)
     if (parent) {
       // The gateway remembers the task. Sent again it would be a new hand-off, and be screened as one.
       this.#token = (
         await parent.#grant({ ...terms, ttl, task: this.#origin.options.gateway ? undefined : task })
       ).token
+    } else if (restart) {
+      this.#token = await restart(this.run, ttl)
     } else if (signer) {
-      this.#token = await signChain(this.#claims, [newLink({ ...terms, task, ttl }, signer.clock())], signer)
+      this.#token = await signChain(
+        this.#claims,
+        [newLink({ ...terms, task, ttl }, signer.clock())],
+        signer,
+        readUserClaims(this.#token),
+      )
     } else {
       throw new RemitError('invalid-usage', 'An agent cannot renew its own token. Whoever delegated to it must.')
     }
@@ -168,6 +177,23 @@ export class Agent {
   }
 
   /**
+   * Stores the user's own token for an upstream with `auth.per_user`. Only the root can, and no agent can read it back.
+   *
+   * @example
+   * await run.setCredential('github', { token, expires_at })
+   */
+  async setCredential(upstream: string, credential: { token: string; expires_at?: number }): Promise<void> {
+    const route = `/v1/credentials/${encodeURIComponent(upstream)}`
+    await askGateway(this.#origin.options, this.#token, { method: 'PUT', route, body: credential })
+  }
+
+  /** Removes the user's credential for an upstream, however it was stored. Only the root can. */
+  async removeCredential(upstream: string): Promise<void> {
+    const route = `/v1/credentials/${encodeURIComponent(upstream)}`
+    await askGateway(this.#origin.options, this.#token, { method: 'DELETE', route })
+  }
+
+  /**
    * Asks about a tool outside MCP. Run the tool only if the outcome is `allow`.
    *
    * @example
@@ -195,6 +221,6 @@ export class Agent {
       })
     const { context: _, ...wanted } = request
     const link = newLink(wanted, signer.clock(), this.chain)
-    return { token: await signChain(this.#claims, [...this.chain, link], signer) }
+    return { token: await signChain(this.#claims, [...this.chain, link], signer, readUserClaims(this.#token)) }
   }
 }

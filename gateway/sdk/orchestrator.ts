@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import type { UserClaims } from '../model/chain.ts'
 import type { Duration } from '../model/duration.ts'
 import type { Access, Grant } from '../model/grant.ts'
 import type { Clock } from '../model/runtime.ts'
@@ -21,6 +22,8 @@ export interface OrchestratorOptions extends GatewayOptions {
 export interface RunOptions {
   /** The person on whose behalf the run acts. */
   user: string
+  /** Facts about them, such as `groups`. Policies see those that the gateway lists under this issuer's `claims`. */
+  claims?: UserClaims
   /** What they asked for, in their words. The decision log shows it beside every call. */
   instruction?: string
   /** Binds every agent of the run. */
@@ -57,10 +60,15 @@ export class Orchestrator {
   }
 
   /** Signs the root agent's token. The gateway learns of the run at its first call or launch. */
-  async startRun({ user, instruction, run = randomUUID(), ...root }: RunOptions): Promise<Agent> {
+  async startRun({ user, claims: userClaims, instruction, run = randomUUID(), ...root }: RunOptions): Promise<Agent> {
     const link = newLink(root, this.#signer.clock())
     const claims = { iss: this.#issuer, aud: this.#audience, sub: user }
-    const token = await signChain({ ...claims, remit: { v: 1, run, instruction, chain: [link] } }, [link], this.#signer)
+    const token = await signChain(
+      { ...claims, remit: { v: 1, run, instruction, chain: [link] } },
+      [link],
+      this.#signer,
+      userClaims,
+    )
     return new Agent({ token }, { options: this.#options, signer: this.#signer, ttl: root.ttl })
   }
 }

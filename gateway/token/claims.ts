@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { type Chain, chainSchema, nameSchema, proseSchema } from '../model/chain.ts'
+import { type Chain, chainSchema, nameSchema, proseSchema, type UserClaims } from '../model/chain.ts'
 import { RemitError } from '../model/errors.ts'
 import { plainString } from '../model/grant.ts'
 import { check, summarise } from '../model/problems.ts'
@@ -33,6 +33,8 @@ export interface Claims {
     host?: boolean
     /** The issuer of the run's root token. It counts only under the gateway's own keys. */
     root_iss?: string
+    /** The user's claims, as the run's root token had them. They too count only under the gateway's own keys. */
+    claims?: UserClaims
   }
 }
 
@@ -52,6 +54,7 @@ const claimsSchema: z.ZodType<Claims> = z.object({
       chain: chainSchema,
       host: z.boolean().optional(),
       root_iss: plainString.optional(),
+      claims: z.record(z.string(), z.unknown()).optional(),
     })
     .refine(({ run, host }) => run !== undefined || host, { path: ['run'], error: 'missing; add it, as text' })
     .refine(({ chain, host }) => !host || chain.length === 1, {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { SignJWT } from 'jose/jwt/sign'
 import { maskText } from '../facts/sensitive/index.ts'
 import { maskedClasses } from '../facts/sensitive/marks.ts'
-import type { Chain, Link } from '../model/chain.ts'
+import type { Chain, Link, UserClaims } from '../model/chain.ts'
 import { RemitError } from '../model/errors.ts'
 import { type Claims, MAX_TOKEN_BYTES, parseClaims, TOKEN_TYPE } from './claims.ts'
 import type { SigningKey } from './keys.ts'
@@ -13,15 +13,22 @@ const PROSE_BYTES = [
   { instruction: 400, task: 80 },
 ]
 
-/** Signs a token, with its prose masked and shortened. Refuses invalid claims and a token over 8 KiB. */
-export async function mintToken(unchecked: Omit<Claims, 'jti'>, key: SigningKey): Promise<string> {
+/**
+ * Signs a token, with its prose masked and shortened. Refuses invalid claims and a token over 8 KiB.
+ * `userClaims` stand beside the registered claims, where an issuer's `claims` setting finds them.
+ */
+export async function mintToken(
+  unchecked: Omit<Claims, 'jti'>,
+  key: SigningKey,
+  userClaims?: UserClaims,
+): Promise<string> {
   const claims = parseClaims({ ...unchecked, jti: randomUUID() })
   // Masked first: shortening could cut a secret to a stump that no detector knows.
   const masked = mapProse(claims.remit, (text) => maskText(text))
   let size = 0
   for (const bytes of PROSE_BYTES) {
     const remit = mapProse(masked, (text, field) => shorten(text, bytes[field]))
-    const token = await new SignJWT({ ...claims, remit })
+    const token = await new SignJWT({ ...userClaims, ...claims, remit })
       .setProtectedHeader({ alg: key.alg, typ: TOKEN_TYPE, kid: key.kid })
       .sign(key.privateKey)
     size = token.length
@@ -30,6 +37,7 @@ export async function mintToken(unchecked: Omit<Claims, 'jti'>, key: SigningKey)
   throw new RemitError(
     'invalid-token',
     `The token would be ${size} bytes, and the limit is ${MAX_TOKEN_BYTES}. ` +
+      (userClaims || claims.remit.claims ? "The user's claims count towards it. " : '') +
       'Use patterns such as github/issue_* in place of long lists, or move the grant to an `agents` entry.',
   )
 }

@@ -68,12 +68,12 @@ function firstCallLaunch(record: unknown, call: LoggedDecision | undefined): Log
   const { via, agent, type, number, chain: links } = delegation
   if (via !== 'first-call' || !Array.isArray(links)) return undefined
   const chain = links.slice(0, -1)
-  const { now, issuer, user, run, instruction } = call.input
+  const { now, issuer, user, claims, run, instruction } = call.input
   const parent = { id: chain.at(-1)?.agent, type: chain.at(-1)?.type, depth: chain.length - 1, number: 0, age: 0 }
   const launch = { agent, type, number, task: links.at(-1)?.task }
   return {
     ...call,
-    input: { kind: 'launch', now, issuer, user, run, instruction, agent: parent, chain, launch, findings: [] },
+    input: { kind: 'launch', now, issuer, user, claims, run, instruction, agent: parent, chain, launch, findings: [] },
     result: { outcome: 'allow', reasons: [] },
     masked: [],
     erased: ['/input/agent/number', '/input/agent/age', '/input/findings'],

@@ -4,7 +4,7 @@ import { RemitError } from '../../model/errors.ts'
 import { Agent } from '../../sdk/agent.ts'
 import { signChain } from '../../sdk/signer.ts'
 import { type LinkRequest, newLink } from '../../token/link.ts'
-import { readClaims } from '../../token/read.ts'
+import { readClaims, readUserClaims } from '../../token/read.ts'
 import { type LinkOptions, linkRequest, printToken, readToken, signingKeyOf } from './common.ts'
 
 interface DelegateOptions extends LinkOptions {
@@ -35,5 +35,10 @@ async function signOffline(parent: string, request: LinkRequest, options: Delega
     throw new RemitError('invalid-usage', "A host token's sub-agents are named by its hooks, and get no tokens.")
   if (Math.min(claims.exp, chainExpiry(chain)) * 1000 <= Date.now())
     throw new RemitError('refused', "The parent's token has expired.")
-  return signChain(claims, [...chain, newLink(request, Date.now(), chain)], { key, clock: Date.now })
+  return signChain(
+    claims,
+    [...chain, newLink(request, Date.now(), chain)],
+    { key, clock: Date.now },
+    readUserClaims(parent),
+  )
 }

@@ -48,7 +48,7 @@ export const narrowRun: ApiHandler = async (request) => {
 }
 
 /** Logs the change, then makes it. If that fails, the log and the caller both learn that it did not happen. */
-async function control(
+export async function control(
   { now, caller, origin }: ApiRequest,
   change: ControlAction['control'],
   carryOut: () => Promise<Response>,

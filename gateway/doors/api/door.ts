@@ -5,11 +5,13 @@ import { endAgent, endRun, narrowRun } from './control.ts'
 import { decide } from './decide.ts'
 import { launch } from './launch.ts'
 import { route } from './route.ts'
+import { startRun } from './start-run.ts'
 
 /** `/v1`, for orchestrators in any language. */
 export function apiDoor(runtime: Runtime): App {
   const app: App = new Hono()
   return app
+    .post('/v1/runs', route(startRun, runtime))
     .post('/v1/delegations', route(launch, runtime))
     .delete('/v1/delegations/:agent', route(endAgent, runtime))
     .post('/v1/decide', route(decide, runtime))

@@ -1,7 +1,15 @@
 import { z } from 'zod'
 import { readRequest } from '../../http/json-request.ts'
 import { Refusal } from '../../http/refusal.ts'
-import { agentPath, type Link, MAX_CHAIN_LINKS, nameSchema, type Principal, proseSchema } from '../../model/chain.ts'
+import {
+  agentPath,
+  type Chain,
+  lastLink,
+  MAX_CHAIN_LINKS,
+  nameSchema,
+  type Principal,
+  proseSchema,
+} from '../../model/chain.ts'
 import { durationSchema } from '../../model/duration.ts'
 import { RemitError } from '../../model/errors.ts'
 import { grantSchema } from '../../model/grant.ts'
@@ -41,7 +49,7 @@ export const launch: ApiHandler = async ({ now, caller, incoming, origin }) => {
   const { context, ...wanted } = value
   const link = newLink(wanted, now.clock(), principal.chain)
   // Signed before the decision, so that a launch whose token would be too large takes no number.
-  const token = await sign(principal, link, now)
+  const token = await signChain(principal, [...principal.chain, link], now)
   const action = { ...origin, kind: 'launch' as const, link, context, request: text }
   const { decision, launched } = await now.admit(caller, action)
   if (!launched) return refused(decision)
@@ -51,7 +59,10 @@ export const launch: ApiHandler = async ({ now, caller, incoming, origin }) => {
       ? await now.runs.taskOf(caller.runId, agentPath([...principal.chain, link])).catch(() => undefined)
       : undefined
   const answer = {
-    token: task === undefined ? token : await sign(principal, { ...link, task }, now).catch(() => token),
+    token:
+      task === undefined
+        ? token
+        : await signChain(principal, [...principal.chain, { ...link, task }], now).catch(() => token),
     agent: link.agent,
     number: launched.number,
     expires_at: link.exp,
@@ -60,18 +71,23 @@ export const launch: ApiHandler = async ({ now, caller, incoming, origin }) => {
   return Response.json(answer, { status: launched.renewed ? 200 : 201, headers: { 'cache-control': 'no-store' } })
 }
 
-async function sign(principal: Principal, link: Link, { config, signingKeys, clock }: Snapshot): Promise<string> {
-  const { user, run, instruction, issuer, chain } = principal
+/** A token of the gateway's own for `chain`, in the principal's run. */
+export async function signChain(
+  principal: Principal,
+  chain: Chain,
+  { config, signingKeys, clock }: Snapshot,
+): Promise<string> {
+  const { user, run, instruction, issuer } = principal
   const claims = {
     iss: GATEWAY_ISSUER,
     aud: config.audience,
     sub: user,
     iat: Math.floor(clock() / 1000),
-    exp: link.exp,
+    exp: lastLink(chain).exp,
   }
   try {
     return await mintToken(
-      { ...claims, remit: { v: 1, run, instruction, root_iss: issuer, chain: [...chain, link] } },
+      { ...claims, remit: { v: 1, run, instruction, root_iss: issuer, claims: principal.claims, chain } },
       signingKeys[0],
     )
   } catch (error) {

@@ -22,7 +22,7 @@ import { type Awaited, Ownership } from './ownership.ts'
 import { Relay } from './relay.ts'
 import { sendDenial, sendJson } from './render.ts'
 import { type McpRequest, viewOf } from './request.ts'
-import { METADATA_PATH, resourceMetadata, withMetadataLink } from './resource-metadata.ts'
+import { METADATA_PATH, oauthOf, resourceMetadata, withMetadataLink } from './resource-metadata.ts'
 import { type Round, Rounds } from './rounds.ts'
 import { SessionIds } from './session-ids.ts'
 import { narrowListen } from './subscriptions.ts'
@@ -48,7 +48,7 @@ export function mcpDoor(runtime: Runtime, tickets: Tickets): App {
   }
   const app: App = new Hono()
   app.on(['GET', 'OPTIONS'], `${METADATA_PATH}/mcp/:upstream`, (c) => {
-    const { oauth } = runtime.current().config
+    const oauth = oauthOf(runtime.current())
     const open = { 'access-control-allow-origin': '*', 'access-control-allow-headers': '*' }
     return oauth ? c.json(resourceMetadata(oauth, c.req.param('upstream')), 200, open) : c.notFound()
   })
@@ -102,7 +102,7 @@ async function enter(
   const attempt: McpAttempt = { action, incoming, response, server, idText: 'null', releases }
   const render = (decision: Decision, refusal?: Refusal): void => {
     if (response.headersSent) response.destroy()
-    else sendDenial(response, attempt, decision, refusal && withMetadataLink(refusal, now.config.oauth, server))
+    else sendDenial(response, attempt, decision, refusal && withMetadataLink(refusal, oauthOf(now), server))
   }
   try {
     await guard(now, incoming, attempt, (caller) => serve(now, caller, attempt, memory), render)

@@ -1,5 +1,6 @@
 // OAuth protected resource metadata (RFC 9728), by which a client finds the server that issues its tokens.
 import { Refusal } from '../../http/refusal.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 
 export interface OAuthSettings {
   /** Where clients reach the gateway, with no slash at its end. */
@@ -9,6 +10,13 @@ export interface OAuthSettings {
 }
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource'
+
+/** Undefined if the gateway has no authorization server to point to. */
+export function oauthOf({ config, publicUrl }: Snapshot): OAuthSettings | undefined {
+  const public_url = publicUrl()
+  const servers = config.oauth?.authorization_servers ?? config.identity_providers.map((it) => it.issuer)
+  return public_url && servers.length > 0 ? { ...config.oauth, public_url, authorization_servers: servers } : undefined
+}
 
 /** It is the same for any name, so that nobody learns the upstreams without a token. */
 export function resourceMetadata(oauth: OAuthSettings, upstream: string): object {
