@@ -13,6 +13,11 @@ export interface GrantOptions {
   access?: string
   tools?: string[]
   denyTools?: string[]
+  denyEffects?: string[]
+  writePaths?: string[]
+  denyWritePaths?: string[]
+  denyCommands?: string[]
+  askAbove?: string
   maxCalls?: string
 }
 
@@ -40,6 +45,11 @@ export function grantOptions(command: Command): Command {
     .option('--access <level>', 'the ceiling: read, write or destructive')
     .option('--tools <patterns>', 'only these tools, such as github/issue_*,files/read_file', list)
     .option('--deny-tools <patterns>', 'never these tools', list)
+    .option('--deny-effects <effects>', 'never these: commit, push, install, delete, publish', list)
+    .option('--write-paths <paths>', 'change only these files and folders, such as src,docs/*.md', list)
+    .option('--deny-write-paths <paths>', 'never change these', list)
+    .option('--deny-commands <commands>', 'never these shell commands, such as "npm run migrate,psql"', list)
+    .option('--ask-above <level>', 'a person approves each call above this access')
     .option('--max-calls <number>', 'a budget of calls')
     .option('--grant <grant>', 'a whole grant: JSON, or a JSON or YAML file')
 }

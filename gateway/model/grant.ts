@@ -5,6 +5,11 @@ export const ACCESS_LEVELS = ['read', 'write', 'destructive'] as const
 /** What a tool can do, and the ceiling that a grant sets: `read` < `write` < `destructive`. */
 export type Access = (typeof ACCESS_LEVELS)[number]
 
+export const EFFECTS = ['commit', 'push', 'install', 'delete', 'publish'] as const
+
+/** What a call does, by whichever tool. `publish` is to post, send, merge, deploy or release. */
+export type Effect = (typeof EFFECTS)[number]
+
 /** A condition on one argument. Every operator that is present must hold, for each element of an array. */
 export interface Condition {
   one_of?: (string | number | boolean | null)[]
@@ -12,6 +17,8 @@ export interface Condition {
   glob?: string | string[]
   /** Absolute folders. */
   path_under?: string[]
+  /** Hosts of a URL. `*.acme.example` covers its subdomains. */
+  host_in?: string[]
   min?: number
   max?: number
   /** Lets the argument be absent. */
@@ -42,6 +49,14 @@ export interface Grant {
   resources?: string[]
   prompts?: string[]
   args?: ArgumentGrant[]
+  deny_effects?: Effect[]
+  /** Absolute patterns. Each covers a path and all that is beneath it. */
+  write_paths?: string[]
+  deny_write_paths?: string[]
+  /** Leading words of shell commands, such as `git push`. */
+  deny_commands?: string[]
+  /** A call that needs more than this access waits for a person. */
+  ask_above?: Access
   max_calls?: number
   delegate?: false | DelegateGrant
 }
@@ -60,6 +75,17 @@ export const patternsSchema = z.array(
   }),
 )
 
+export const effectsSchema = z.array(z.enum(EFFECTS))
+
+const pathPatterns = z.array(plainString.max(4096).startsWith('/', 'expected an absolute path, such as /work/app/src'))
+
+const commandSchema = plainString.regex(/^\s*[^\s-]/, 'expected the leading words of a command, such as "git push"')
+
+const hostSchema = plainString.refine(
+  (host) => /^(\*\.)?([^\s/\\:@*?#]+|\[[\da-f:.]+\])$/i.test(host) && URL.canParse(`http://${host.replace('*.', '')}`),
+  'expected a host with no scheme or port, such as acme.example or *.acme.example',
+)
+
 const count = z.int().min(0)
 
 const conditionSchema = z
@@ -67,16 +93,17 @@ const conditionSchema = z
     one_of: z.array(z.union([plainString, z.number(), z.boolean(), z.null()])).optional(),
     glob: z.union([plainString, z.array(plainString)]).optional(),
     path_under: z.array(plainString.startsWith('/', 'expected an absolute folder, such as /data')).optional(),
+    host_in: z.array(hostSchema).optional(),
     min: z.number().optional(),
     max: z.number().optional(),
     optional: z.boolean().optional(),
   })
   .refine(
     (condition) => Object.entries(condition).some(([key, value]) => key !== 'optional' && value !== undefined),
-    'expected at least one of one_of, glob, path_under, min and max',
+    'expected at least one of one_of, glob, path_under, host_in, min and max',
   )
 
-const pointerSchema = plainString.regex(/^\/(?:[^~]|~[01])*$/, 'expected a JSON Pointer, such as /repo')
+export const pointerSchema = plainString.regex(/^\/(?:[^~]|~[01])*$/, 'expected a JSON Pointer, such as /repo')
 
 // zod skips a record key called __proto__, which would drop a condition without a word.
 const whereSchema = z
@@ -97,6 +124,11 @@ export const grantSchema: z.ZodType<Grant> = z.strictObject({
   resources: patternsSchema.optional(),
   prompts: patternsSchema.optional(),
   args: z.array(z.strictObject({ tools: patternsSchema, where: whereSchema })).optional(),
+  deny_effects: effectsSchema.optional(),
+  write_paths: pathPatterns.optional(),
+  deny_write_paths: pathPatterns.optional(),
+  deny_commands: z.array(commandSchema).optional(),
+  ask_above: accessSchema.optional(),
   max_calls: count.optional(),
   delegate: z.union([z.literal(false), delegateSchema]).optional(),
 })

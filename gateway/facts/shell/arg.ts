@@ -11,10 +11,18 @@ export interface Arg {
   splits?: boolean
   /** It comes from a glob, so it names something on disk. */
   onDisk?: boolean
+  /** The paths that it stands for, with `*` for a glob and `~` for the home folder, if that much is known. */
+  shapes?: string[]
+  /** It is sure to be a number. */
+  numeric?: boolean
 }
 
 export function literal(text: string): Arg {
   return { text, exact: true, shown: text }
+}
+
+export function shapesOf(arg: Arg): string[] | undefined {
+  return arg.exact ? [arg.text] : arg.shapes
 }
 
 export function mayBeFlag(arg: Arg): boolean {
@@ -31,13 +39,18 @@ export function is(arg: Arg | undefined, ...values: string[]): boolean {
 
 /** The word without its first characters, such as the value in `--flag=value`. */
 export function tail(arg: Arg, from: number): Arg {
-  return { ...arg, text: arg.text.slice(from), shown: arg.shown.slice(from) }
+  return {
+    ...arg,
+    text: arg.text.slice(from),
+    shown: arg.shown.slice(from),
+    shapes: arg.shapes?.map((it) => it.slice(from)),
+  }
 }
 
 /** The word after `find` or `xargs` has put something that begins with `start` in place of `marker`. */
 export function substituted(arg: Arg, marker: string, start: string): Arg {
   const at = arg.text.indexOf(marker)
-  return at < 0 ? arg : { ...arg, text: arg.text.slice(0, at) + start, exact: false }
+  return at < 0 ? arg : { ...arg, text: arg.text.slice(0, at) + start, exact: false, shapes: undefined }
 }
 
 /** Tables are written as space-separated words. */

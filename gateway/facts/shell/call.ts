@@ -1,5 +1,9 @@
-import type { Access } from '../../model/grant.ts'
+import type { Write } from '../../model/changes.ts'
+import type { Access, Effect } from '../../model/grant.ts'
 import { type Arg, list } from './arg.ts'
+
+/** How a path is written. `deletes` gives the command the effect `delete`. */
+export type How = Omit<Write, 'path'> & { deletes?: boolean }
 
 /** One simple command, and the means for its rule to say what it does. A rule that says nothing says that it reads. */
 export interface Call {
@@ -10,14 +14,25 @@ export interface Call {
   /** It cannot be shown to read. `why` continues a sentence that begins with the command. */
   refuse(why: string, instead?: string): void
   /** It is known to change something. */
-  changes(access: Access, where?: 'local' | 'remote'): void
+  changes(access: Access, where?: 'local' | 'remote', why?: string, instead?: string): void
   /** It writes this path, which does not count under a scratch folder. */
-  writes(path: Arg, access: Access): void
+  writes(path: Arg, access: Access, how?: How): void
+  effect(...effects: Effect[]): void
+  /** What is at a path now, where the gateway can see it. */
+  kindOf(path: Arg): 'folder' | 'file' | undefined
+  /** It obeys settings or code that it finds in the working folder, or in `directory`. */
+  trustsFolder(directory?: Arg): void
+  /** The same call, as it runs in another folder. */
+  within(directory: Arg): Call
   /** It runs another command, in `directory` if one is given. */
   runs(words: readonly Arg[], directory?: Arg): void
+  /** It probably runs this, or runs it on another machine. Only the effects count. */
+  mayRun(words: readonly Arg[]): void
   runsScript(script: Arg): void
   /** It sets a shell variable to a value that cannot be known. */
   binds(name: Arg): void
+  /** Some shell evaluates this word as arithmetic. */
+  evaluates(word: Arg): void
   exports(name: string, value: Arg): void
   enters(directory: Arg): void
 }

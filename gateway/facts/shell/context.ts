@@ -1,13 +1,15 @@
-import type { Access } from '../../model/grant.ts'
+import type { Access, Effect } from '../../model/grant.ts'
 import type { Arg } from './arg.ts'
 import type { Verdict } from './verdict.ts'
 
 export interface ShellOptions {
   /** The operator's additions, keyed by leading words such as `terraform plan`. They override the stock table. */
-  commands?: Record<string, { access: Access; remote?: boolean }>
+  commands?: Record<string, { access: Access; remote?: boolean; effects?: Effect[] }>
   /** Absolute folders where writing counts as reading. */
   scratchDirs?: readonly string[]
   cwd?: string
+  /** The host lets the model pick another folder, and does not say so. */
+  cwdMayDiffer?: boolean
 }
 
 /** What is learnt over one pass through a whole command. */
@@ -23,6 +25,11 @@ export interface Pass {
   textual: Set<string>
   /** Variables that arithmetic evaluates. */
   counted: Set<string>
+  /** A loop's body is being read again for its next word, which sets no variable more often. */
+  repeating: boolean
+  /** How many `cd` commands have been seen, and each folder that the command may have been in. */
+  moves: number
+  folders: Set<string>
   /** Characters still to be spent on nested scripts and wrapped commands. */
   budget: number
 }
@@ -34,6 +41,8 @@ export interface Context {
   values: Map<string, Arg>
   /** The likely working folder. */
   cwd: string | undefined
+  /** `cwd` is certain while the pass has seen this many moves. */
+  sureAfter: number
   depth: number
   walkScript(source: string, context: Context): void
 }

@@ -1,44 +1,83 @@
-import { type Arg, is, mayBe } from './arg.ts'
+import { programName } from '../leading-words.ts'
+import { type Arg, is, literal, mayBe } from './arg.ts'
+import { evaluate } from './arithmetic.ts'
 import type { Call } from './call.ts'
+import { hasEffects, noteEffects } from './commands/effects.ts'
 import { ruleFor } from './commands/index.ts'
 import { branch, type Context, type ShellOptions } from './context.ts'
 import { MAX_DEPTH } from './limits.ts'
-import { enter, write } from './paths.ts'
+import { enter, isInScratch, kindOf, write } from './paths.ts'
 import { bind, checkExport } from './variables.ts'
+import { Verdict } from './verdict.ts'
 
 type Entry = NonNullable<ShellOptions['commands']>[string]
 
+/** What a rule has said of one call, apart from the calls that it wraps. */
+interface Said {
+  remote?: boolean
+  effect?: boolean
+}
+
 const SYSTEM_FOLDER = /^\/(usr\/(local\/)?|opt\/homebrew\/)?s?bin\/(?=[^/]+$)/
+/** These take a command's name as a topic. */
+const MANUALS = /^(man|info|tldr|help|apropos|whatis)$/
 
 /** Finds the rule for a simple command, and applies it. */
 export function dispatch(context: Context, words: readonly Arg[], stdin?: string): void {
   const [first, ...args] = words
   if (!first) return
   const { pass } = context
+  const { verdict } = pass
   const part = words.map((word) => word.shown).join(' ')
   pass.budget -= part.length
   if (context.depth > MAX_DEPTH || pass.budget < 0) {
-    pass.verdict.refuse(part, 'is nested too deeply to check', 'split it into simpler commands')
+    verdict.giveUp(part, 'is nested too deeply to check')
     return
   }
-  const name = first.exact ? first.text.replace(SYSTEM_FOLDER, '') : first.shown
-  const call = createCall(context, part, { name: name.slice(name.lastIndexOf('/') + 1), args, stdin })
-  const rule = ruleFor(call.name)
-  const entry = first.exact ? operatorEntry(call, name, pass.options) : undefined
+  verdict.commands.push([...words])
+  const path = first.exact ? first.text.replace(SYSTEM_FOLDER, '') : first.shown
+  const said: Said = {}
+  const call = createCall(context, part, { name: path.slice(path.lastIndexOf('/') + 1), args, stdin }, said)
+  const entry = first.exact ? operatorEntry(call, path, pass.options) : undefined
+  call.effect(...(entry?.effects ?? []))
+  if (entry?.access === 'read') return
+  const { access, known, hint, remoteWrite, objections } = verdict
+  applyRule(call, first, path)
+  if (verdict.objections > objections) {
+    noteEffects(call)
+    // `uv run`, `npm exec`, `docker exec` and their like run the command that follows.
+    const runs = args.findIndex((arg) => is(arg, 'run', 'exec', 'x', 'dlx', 'foreach', '--exec', '-x'))
+    if (runs >= 0 && hasEffects(call.name)) runsWrapped(call, args.slice(runs + 1), true)
+  }
   if (entry) {
-    if (entry.access === 'read') return
-    // The stock rule still knows whether the write is remote.
-    const { access, hint, remoteWrite } = pass.verdict
-    rule?.(call)
-    Object.assign(pass.verdict, { access, hint }, entry.remote === false && { remoteWrite })
+    // The operator's word replaces the access. The stock rule still knows whether the write is remote.
+    Object.assign(verdict, { access, known, hint }, entry.remote === false && { remoteWrite })
     call.changes(entry.access, entry.remote ? 'remote' : 'local')
-    return
   }
+  if (said.remote && !said.effect && entry?.remote !== false) call.effect('publish')
+}
+
+function applyRule(call: Call, first: Arg, path: string): void {
+  const rule = ruleFor(call.name)
   if (!first.exact) call.refuse('takes its program from an expansion', 'write the name of the program out')
-  else if (!rule || name !== call.name) {
+  else if (!rule || path !== call.name) {
     call.refuse('is not a command known to only read', 'use one that is, such as cat, grep, jq or git log')
   }
-  rule?.(call)
+  const likely = rule ?? ruleFor(programName(call.name).toLowerCase())
+  if (likely) likely(call)
+  else if (first.splits && first.shapes) call.mayRun([...first.shapes.map(literal), ...call.args])
+  else if (!MANUALS.test(call.name) && !hasEffects(call.name)) runsWrapped(call, call.args, false)
+}
+
+/** A program that the table does not know may be a wrapper, as in `direnv exec . git push`. So a known name is looked for. */
+function runsWrapped(call: Call, args: readonly Arg[], surely: boolean): void {
+  const isKnown = ({ text }: Arg): boolean => hasEffects(text) || /^(rm|(ba|z)?sh|python3?)$/.test(text)
+  const at = args.findIndex((arg) => arg.exact && isKnown(arg))
+  const script = args.find(({ text }) => text.includes(' ') && isKnown(literal(text.slice(0, text.indexOf(' ')))))
+  if (at >= 0) call.mayRun(args.slice(at))
+  else if (script && (surely || /^(tmux|screen|concurrently|entr|hyperfine)$/.test(call.name))) {
+    call.mayRun([literal('sh'), literal('-c'), script])
+  } else if (surely) call.mayRun(args.slice(args.findIndex((arg) => !arg.text.startsWith('-'))))
 }
 
 /** The operator's longest entry for this command. Entries that a flag or an expansion may hide are applied too. */
@@ -59,19 +98,50 @@ function operatorEntry(call: Call, name: string, options: ShellOptions): Entry |
   return best?.entry
 }
 
-function createCall(context: Context, part: string, command: Pick<Call, 'name' | 'args' | 'stdin'>): Call {
-  const { verdict } = context.pass
+function createCall(context: Context, part: string, command: Pick<Call, 'name' | 'args' | 'stdin'>, said: Said): Call {
+  const { pass } = context
+  const { verdict } = pass
   return {
     ...command,
     refuse: (why, instead) => verdict.refuse(part, why, instead),
-    changes(access, where) {
-      if (where === 'remote') verdict.remoteWrite = true
-      verdict.raise(access, part, where === 'remote' ? 'changes something on another machine' : 'makes changes')
+    changes(access, where, why, instead) {
+      if (where === 'remote') {
+        verdict.remoteWrite = true
+        said.remote = true
+      }
+      verdict.raise(
+        access,
+        part,
+        why ?? (where === 'remote' ? 'changes something on another machine' : 'makes changes'),
+        instead,
+      )
     },
-    writes: (path, access) => write(context, part, path, access),
+    writes: (path, access, how) => write(context, part, path, access, how),
+    effect(...effects) {
+      for (const effect of effects) verdict.effects.add(effect)
+      said.effect ||= effects.length > 0
+    },
+    kindOf: (path) => kindOf(context, path),
+    trustsFolder(directory) {
+      if (isInScratch(context, directory)) verdict.refuse(part, 'obeys files in a scratch folder', 'run it elsewhere')
+    },
+    within(directory) {
+      const inner = branch(context)
+      enter(inner, directory, true)
+      return createCall(inner, part, command, said)
+    },
+    mayRun(words) {
+      const apart = { ...pass, verdict: new Verdict() }
+      dispatch({ ...branch(context), pass: apart }, words, command.stdin)
+      pass.budget = apart.budget
+      for (const effect of apart.verdict.effects) verdict.effects.add(effect)
+      for (const found of apart.verdict.commands) verdict.commands.push(found)
+      verdict.remoteWrite ||= apart.verdict.remoteWrite
+      verdict.unread ||= apart.verdict.unread
+    },
     runs(words, directory) {
       const inner = branch(context)
-      if (directory) enter(inner, directory)
+      if (directory) enter(inner, directory, true)
       dispatch(inner, words, command.stdin)
     },
     runsScript(script) {
@@ -80,6 +150,7 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
       context.walkScript(script.exact ? script.text : script.shown, { ...branch(context), values: new Map() })
     },
     binds: (name) => bind(context, name.exact ? name.text : `\${${name.shown}}`),
+    evaluates: (word) => void (word.numeric || evaluate(context, word.exact ? word.text || '0' : word.shown)),
     exports: (name, value) => checkExport(context, name, value),
     enters: (directory) => enter(context, directory),
   }

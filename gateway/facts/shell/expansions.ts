@@ -47,7 +47,7 @@ export function checkExpansion(node: SyntaxNode, context: Context): void {
       break
     case 'CommandExpansion':
     case 'ProcessSubstitution':
-      if (!node.script) pass.verdict.refuse(node.text, 'could not be parsed', 'split it into simpler commands')
+      if (!node.script) pass.verdict.giveUp(node.text, 'could not be parsed')
       break
     case 'ExtendedGlob':
       // zsh reads the parentheses as qualifiers, and some of those run code.

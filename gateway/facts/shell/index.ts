@@ -1,3 +1,5 @@
+import type { Changes } from '../../model/changes.ts'
+import { placeWrites } from '../changes.ts'
 import { checkCounted } from './arithmetic.ts'
 import type { Pass, ShellOptions } from './context.ts'
 import { MAX_LENGTH, MAX_WORK } from './limits.ts'
@@ -8,15 +10,34 @@ export type { CommandFacts, ShellOptions }
 
 /** Says what a shell command can do, without running it. It is `read` only when every part is shown to be. Never throws. */
 export function classifyCommand(command: string, options: ShellOptions = {}): CommandFacts {
-  const first = examine(command, options, true)
-  const misled = [...first.relied].some((name) => (first.bindings.get(name) ?? 0) > 1)
-  if (!misled) return first.verdict.facts()
-  const second = examine(command, options, false).verdict.facts()
-  return { ...second, remoteWrite: second.remoteWrite || first.verdict.remoteWrite }
+  return judge(command, options).facts()
 }
 
-function examine(command: string, options: ShellOptions, trusting: boolean): Pass {
+/** The same, with the effects, the paths and the simple commands that limits are checked against. */
+export function describeCommand(command: string, options: ShellOptions = {}): CommandFacts & { changes: Changes } {
+  const verdict = judge(command, options)
+  const { writes, unplaced } = placeWrites(verdict.writes, options.cwd)
+  const changes: Changes = {
+    effects: [...verdict.effects],
+    writes,
+    unplaced: verdict.unplaced?.slice(0, 200).replaceAll('\0', '').toWellFormed() ?? unplaced,
+    commands: verdict.commands,
+    opaque: verdict.opaque || verdict.approximate ? { known: verdict.known } : undefined,
+    unread: verdict.unread || undefined,
+  }
+  return { ...verdict.facts(), changes }
+}
+
+function judge(command: string, options: ShellOptions): Verdict {
   const verdict = new Verdict()
+  const first = examine(command, options, verdict, true)
+  const misled = [...first.relied].some((name) => (first.bindings.get(name) ?? 0) > 1)
+  if (misled) examine(command, options, verdict, false)
+  return verdict
+}
+
+function examine(command: string, options: ShellOptions, verdict: Verdict, trusting: boolean): Pass {
+  const cwd = options.cwd?.startsWith('/') ? options.cwd : undefined
   const pass: Pass = {
     options,
     verdict,
@@ -25,20 +46,22 @@ function examine(command: string, options: ShellOptions, trusting: boolean): Pas
     relied: new Set(),
     textual: new Set(),
     counted: new Set(),
+    repeating: false,
+    moves: 0,
+    folders: new Set(cwd === undefined ? [] : [cwd]),
     budget: MAX_WORK,
   }
   try {
     if (command.length > MAX_LENGTH) {
-      verdict.refuse(command, `is over ${MAX_LENGTH} characters long`, 'split it into shorter commands')
+      verdict.giveUp(command, `is over ${MAX_LENGTH} characters long`)
       return pass
     }
     if (command.includes('\0')) verdict.refuse(command, 'holds a NUL character', 'remove it')
-    const cwd = options.cwd?.startsWith('/') ? options.cwd : undefined
-    walkScript(command, { pass, values: new Map(), cwd, depth: 0, walkScript })
+    walkScript(command, { pass, values: new Map(), cwd, sureAfter: 0, depth: 0, walkScript })
     checkCounted(pass)
   } catch {
     // A fault in the parser, or a stack that an endless expression overflows, must not let a command through.
-    verdict.refuse(String(command), 'could not be checked', 'split it into simpler commands')
+    verdict.giveUp(String(command), 'could not be checked')
   }
   return pass
 }

@@ -9,3 +9,7 @@ export const MAX_VALUES = 32
 export const MAX_VALUE_LENGTH = 1024
 /** Characters in a sed or awk program. */
 export const MAX_PROGRAM = 4096
+/** Working folders that are remembered, words that a loop is read for one by one, and paths that braces expand to. */
+export const MAX_FOLDERS = 8
+export const MAX_LOOP_WORDS = 32
+export const MAX_SHAPES = 64

@@ -1,54 +1,113 @@
 import { posix } from 'node:path'
 import type { Redirect } from 'unbash'
 import type { Access } from '../../model/grant.ts'
-import { type Arg, is } from './arg.ts'
+import { MAX_WRITES } from '../changes.ts'
+import { kindOnDisk, resolveLinks } from '../disk.ts'
+import { type Arg, is, shapesOf } from './arg.ts'
+import type { How } from './call.ts'
 import type { Context } from './context.ts'
-import { MAX_VALUE_LENGTH } from './limits.ts'
+import { MAX_FOLDERS, MAX_VALUE_LENGTH } from './limits.ts'
 import { toArg } from './words.ts'
 
 const SINKS = /^\/dev\/(null|stdout|stderr|fd\/[12])$/
 const SOCKETS = ['/dev/tcp/', '/dev/udp/']
 
-function resolve(context: Context, path: string): string {
-  if (path.startsWith('/')) return posix.normalize(path)
-  return context.cwd === undefined || /^[~$]/.test(path) ? path : posix.join(context.cwd, path)
+/** `..` stays in, since where it leads depends on the links before it. */
+function resolve(cwd: string | undefined, path: string): string {
+  return cwd === undefined || /^[/~]/.test(path) ? path : `${cwd}/${path}`
 }
 
-export function enter(context: Context, directory: Arg): void {
-  context.pass.bindings.set('.', 2)
-  const next = directory.exact && !is(directory, '-') ? resolve(context, directory.text) : ''
-  context.cwd = next.startsWith('/') && next.length <= MAX_VALUE_LENGTH ? next : undefined
+/** With `sure`, the next command runs only if the move succeeds. A `cd` by itself can fail or be skipped. */
+export function enter(context: Context, directory: Arg, sure = false): void {
+  const { pass } = context
+  const [shape, ...others] = (!is(directory, '-') && shapesOf(directory)) || []
+  const next = shape === undefined || others.length > 0 || shape.includes('*') ? '' : resolve(context.cwd, shape)
+  context.cwd = /^[/~]/.test(next) && next.length <= MAX_VALUE_LENGTH ? posix.normalize(next) : undefined
+  pass.bindings.set('.', 2)
+  if (!sure) {
+    pass.moves++
+    if (context.cwd && pass.folders.size < MAX_FOLDERS) pass.folders.add(context.cwd)
+  }
 }
 
 /** `written` is the path before it was made absolute. */
 export function isScratchPath(path: string, scratchDirs: readonly string[] = [], written: string = path): boolean {
   // `..` may pass through a link, and what is under .git tells git what to run.
-  if (/(^|\/)(\.\.|\.git)(\/|$)/i.test(written)) return false
-  return scratchDirs.some((dir) => dir.startsWith('/') && path.startsWith(posix.join(dir, '/')))
+  if (/(^|\/)(\.\.|\.git)(\/|$)/i.test(written) || !path.startsWith('/') || path.length > MAX_VALUE_LENGTH) return false
+  const isUnder = (inner: string, folder: string): boolean => inner.startsWith(posix.join(folder, '/'))
+  const plain = posix.normalize(path)
+  return scratchDirs.some(
+    (dir) => dir.startsWith('/') && isUnder(plain, dir) && isUnder(`${resolveLinks(plain)}/`, resolveLinks(dir)),
+  )
+}
+
+/** An agent that may only read can write a configuration there, and so tell a program what to run. */
+export function isInScratch(context: Context, directory?: Arg): boolean {
+  const { scratchDirs = [] } = context.pass.options
+  if (scratchDirs.length === 0) return false
+  const folder = directory ? resolve(context.cwd, directory.text) : context.cwd
+  if (folder === undefined) return context.pass.moves > 0
+  return (directory && !directory.exact) || isScratchPath(posix.join(folder, '_'), scratchDirs)
 }
 
 function isScratch(context: Context, path: Arg): boolean {
   const { pass } = context
   const relative = !path.text.startsWith('/')
-  if (!path.exact || (relative && !pass.trusting)) return false
-  const inside = isScratchPath(resolve(context, path.text), pass.options.scratchDirs, path.text)
+  if (!path.exact || (relative && (!pass.trusting || pass.options.cwdMayDiffer))) return false
+  if (pass.verdict.writes.length > MAX_WRITES) return false
+  const inside = isScratchPath(resolve(context.cwd, path.text), pass.options.scratchDirs, path.text)
   // A `cd` can fail or be skipped, so a relative path counts only in a command that has none.
   if (inside && relative) pass.relied.add('.')
   return inside
 }
 
-export function write(context: Context, part: string, path: Arg, access: Access): void {
+export function kindOf(context: Context, path: Arg): 'folder' | 'file' | undefined {
+  const full = resolve(context.cwd, path.text)
+  const looks = path.exact && full.startsWith('/') && context.pass.verdict.writes.length <= MAX_WRITES
+  return looks ? kindOnDisk(full) : undefined
+}
+
+export function write(context: Context, part: string, path: Arg, access: Access, how: How = {}): void {
   const { verdict, options } = context.pass
   if (path.exact && SINKS.test(path.text)) return
   if (SOCKETS.some((socket) => path.text.startsWith(socket))) {
     verdict.remoteWrite = true
-    verdict.refuse(part, 'opens a network connection')
+    verdict.effects.add('publish')
+    verdict.raise('destructive', part, 'opens a network connection')
     return
   }
-  if (isScratch(context, path)) return
-  const [scratch] = options.scratchDirs ?? []
-  const instead = `print the result instead${scratch ? `, or write to an absolute path under ${scratch}` : ''}`
+  const scratch = isScratch(context, path)
+  place(context, path, scratch ? { ...how, possible: true } : how)
+  if (scratch) return
+  if (how.deletes) verdict.effects.add('delete')
+  const [folder] = options.scratchDirs ?? []
+  const instead = `print the result instead${folder ? `, or write to an absolute path under ${folder}` : ''}`
   verdict.raise(path.exact ? access : 'destructive', part, `writes to ${path.shown}`, instead)
+}
+
+function place(context: Context, path: Arg, { wide, removes, possible }: How): void {
+  const { pass, cwd } = context
+  const { verdict } = pass
+  const shapes = shapesOf(path)
+  if (!shapes && !possible) verdict.unplaced ??= path.shown
+  for (const shape of shapes ?? []) {
+    if (verdict.writes.length > MAX_WRITES) return
+    const relative = !/^[/~]/.test(shape)
+    const globbed = !path.exact && shape.includes('*')
+    if (globbed || (relative && pass.options.cwdMayDiffer)) verdict.approximate = true
+    if (relative && cwd === undefined) {
+      if (!possible) verdict.unplaced ??= shape
+      continue
+    }
+    const write = { path: resolve(cwd, shape), wide: wide || globbed, removes, possible }
+    verdict.writes.push(write)
+    const parent = posix.dirname(write.path)
+    if (globbed && parent.includes('*')) verdict.writes.push({ path: parent, wide: true, possible: true })
+    if (!relative || context.sureAfter === pass.moves) continue
+    for (const folder of pass.folders) {
+      if (folder !== cwd) verdict.writes.push({ ...write, path: resolve(folder, shape), possible: true })
+    }
+  }
 }
 
 export function checkRedirect(context: Context, redirect: Redirect): void {

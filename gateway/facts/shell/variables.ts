@@ -21,7 +21,7 @@ export function bind(context: Context, name: string, value?: Arg, numeric = fals
   if (!isName(name) || (steers && !isHarmless(name, value))) {
     pass.verdict.refuse(name, 'is a variable that can change what other commands run', 'use another name')
   }
-  pass.bindings.set(name, (pass.bindings.get(name) ?? 0) + 1)
+  if (!pass.repeating) pass.bindings.set(name, (pass.bindings.get(name) ?? 0) + 1)
   if (!numeric) pass.textual.add(name)
   // The shell itself sets `_` and upper-case names such as REPLY, out of sight.
   const followed = !/^(_|REPLY|OPTARG|MAPFILE|PIPESTATUS|FUNCNAME|DIRSTACK)$/.test(name) && values.size < MAX_VALUES
@@ -41,7 +41,10 @@ export function checkExport(context: Context, name: string, value: Arg | undefin
 
 export function knownValue(context: Context, name: string): Arg | undefined {
   // Nothing that reads can set these, and each holds an absolute path.
-  if (name === 'HOME' || name === 'PWD') return { text: '/', exact: false, shown: `$${name}`, onDisk: true }
+  if (name === 'HOME' || name === 'PWD') {
+    const shape = name === 'HOME' ? '~' : context.cwd
+    return { text: '/', exact: false, shown: `$${name}`, onDisk: true, shapes: shape ? [shape] : undefined }
+  }
   if (/^[?#$]$/.test(name)) return { text: '0', exact: false, shown: `$${name}` }
   const value = context.pass.trusting ? context.values.get(name) : undefined
   if (value) context.pass.relied.add(name)

@@ -1,4 +1,5 @@
-import type { Access } from '../../model/grant.ts'
+import type { CommandWord, Write } from '../../model/changes.ts'
+import type { Access, Effect } from '../../model/grant.ts'
 
 export interface CommandFacts {
   access: Access
@@ -24,15 +25,44 @@ export class Verdict {
   access: Access = 'read'
   hint: string | undefined
   remoteWrite = false
+  /** The access that the parts which could be judged need. */
+  known: Access = 'read'
+  /** Some part could not be judged. */
+  opaque = false
+  /** Some part was not even looked at. */
+  unread = false
+  /** The paths in `writes` are the likely ones, as for a glob. */
+  approximate = false
+  unplaced: string | undefined
+  /** How often a part has been found not to read. */
+  objections = 0
+  readonly effects = new Set<Effect>()
+  readonly writes: Write[] = []
+  readonly commands: CommandWord[][] = []
 
-  raise(access: Access, part: string, why: string, instead: string = LEAVE_OUT): void {
+  /** For a part that is known to need this access. */
+  raise(access: Access, part: string, why: string, instead?: string): void {
+    if (RANK[access] > RANK[this.known]) this.known = access
+    this.#object(access, part, why, instead)
+  }
+
+  /** For a part that cannot be judged, and so may do anything. */
+  refuse(part: string, why: string, instead?: string): void {
+    this.opaque = true
+    this.#object('destructive', part, why, instead)
+  }
+
+  /** For a part that is past one of the limits. */
+  giveUp(part: string, why: string): void {
+    this.unread = true
+    this.raise('destructive', part, why, 'split it into simpler commands')
+  }
+
+  #object(access: Access, part: string, why: string, instead: string = LEAVE_OUT): void {
+    this.objections++
     if (RANK[access] <= RANK[this.access]) return
     this.access = access
     this.hint = `\`${excerpt(part, MAX_QUOTED)}\` ${excerpt(why, MAX_REASON)}; ${instead}.`
-  }
-
-  refuse(part: string, why: string, instead?: string): void {
-    this.raise('destructive', part, why, instead)
   }
 
   facts(): CommandFacts {

@@ -1,10 +1,20 @@
-import { type AndOr, type Assignment, type Command, forEachChild, parse, type SyntaxNode } from 'unbash'
+import {
+  type AndOr,
+  type Assignment,
+  type Command,
+  type For,
+  forEachChild,
+  type Pipeline,
+  parse,
+  type Select,
+  type SyntaxNode,
+} from 'unbash'
 import type { Arg } from './arg.ts'
 import { isNumeric } from './arithmetic.ts'
 import { branch, type Context } from './context.ts'
 import { dispatch } from './dispatch.ts'
 import { checkExpansion } from './expansions.ts'
-import { MAX_DEPTH } from './limits.ts'
+import { MAX_DEPTH, MAX_LOOP_WORDS } from './limits.ts'
 import { checkRedirect } from './paths.ts'
 import { bind, checkExport } from './variables.ts'
 import { anyOf, toArg } from './words.ts'
@@ -19,7 +29,7 @@ function walk(node: SyntaxNode, context: Context): void {
   const { verdict } = context.pass
   const children = (inner: Context): void => forEachChild(node, (child) => walk(child, inner))
   if (context.depth > MAX_DEPTH) {
-    verdict.refuse('(…)', 'is nested too deeply to check', 'split it into simpler commands')
+    verdict.giveUp('(…)', 'is nested too deeply to check')
     return
   }
   switch (node.type) {
@@ -39,15 +49,9 @@ function walk(node: SyntaxNode, context: Context): void {
       walkCommand(node, context)
       break
     case 'For':
-    case 'Select': {
-      const words = node.wordlist ?? []
-      for (const word of words) walk(word, context)
-      const body = branch(context)
-      const value = node.type === 'For' ? anyOf(words.map((word) => toArg(word, context))) : undefined
-      bind(body, node.name.text, value, words.length > 0 && words.every(isNumeric))
-      walk(node.body, body)
+    case 'Select':
+      walkLoop(node, context)
       break
-    }
     case 'Function':
     case 'Coproc':
       verdict.refuse(node.name?.text ?? 'coproc', 'defines a function or coprocess', 'run the commands directly')
@@ -66,6 +70,8 @@ function walk(node: SyntaxNode, context: Context): void {
       bind(context, node.name)
       break
     case 'Pipeline':
+      walkPipeline(node, context)
+      break
     case 'If':
     case 'Elif':
     case 'While':
@@ -85,19 +91,67 @@ function walk(node: SyntaxNode, context: Context): void {
   }
 }
 
+/** A few literal words are each read in turn. Otherwise the variable holds what is true of them all. */
+function walkLoop(node: For | Select, context: Context): void {
+  const { pass } = context
+  const words = node.wordlist ?? []
+  for (const word of words) walk(word, context)
+  const args = words.map((word) => toArg(word, context))
+  const cost = args.length * (node.end - node.pos)
+  const few = args.length > 0 && args.length <= MAX_LOOP_WORDS && cost < pass.budget / 8
+  const unrolled = node.type === 'For' && few && args.every((arg) => arg.exact)
+  if (unrolled) pass.budget -= cost
+  const { repeating } = pass
+  for (const value of unrolled ? args : [node.type === 'For' ? anyOf(args) : undefined]) {
+    const body = branch(context)
+    bind(body, node.name.text, value, words.length > 0 && words.every(isNumeric))
+    walk(node.body, body)
+    pass.repeating = true
+  }
+  pass.repeating = repeating
+}
+
+/** What `echo` or a here-document feeds to the next command is passed on, since that may be a shell. */
+function walkPipeline(node: Pipeline, context: Context): void {
+  let piped: string | undefined
+  for (const command of node.commands) {
+    if (command.type !== 'Command') {
+      walk(command, branch(context))
+      piped = undefined
+      continue
+    }
+    walkCommand(command, branch(context), piped)
+    const prints = /^(echo|printf)$/.test(command.name?.text ?? '')
+    const words = prints ? command.args.map((it) => (it.type === 'Word' ? it.value : it.text)) : undefined
+    const document = command.redirects.find((redirect) => redirect.type === 'HereDoc')
+    piped =
+      words
+        ?.filter((word, at) => at > 0 || !/^(-[en]+|%s.*)$/.test(word))
+        .join(' ')
+        .replaceAll('\\n', '\n') ?? document?.body.text
+  }
+}
+
 /** Only the first command is sure to run. Each later one is sure of those that `&&` alone joins it to. */
 function walkAndOr(node: AndOr, context: Context): void {
   let inner = context
+  const lastOr = node.operators.lastIndexOf('||')
+  let { sureAfter } = context
   node.commands.forEach((command, at) => {
     if (at === 1 || node.operators[at - 1] === '||' || node.operators[at - 2] === '||') {
       inner = { ...branch(context), cwd: inner.cwd }
     }
+    inner.sureAfter = sureAfter
+    const { moves } = context.pass
     walk(command, inner)
+    // After `cd a &&`, the folder is certain for the rest of the list.
+    const entered = command.type === 'Command' && context.pass.moves > moves && node.operators[at] === '&&'
+    sureAfter = entered && at > lastOr ? context.pass.moves : inner.sureAfter
   })
   context.cwd = inner.cwd
 }
 
-function walkCommand(node: Command, context: Context): void {
+function walkCommand(node: Command, context: Context, piped?: string): void {
   const words = [node.name ?? [], node.args].flat().map((word) => argOf(word, context))
   const declares = /^(export|local|declare|readonly|typeset)$/.test(node.name?.text ?? '')
   forEachChild(node, (child) => walk(child, context))
@@ -116,11 +170,13 @@ function walkCommand(node: Command, context: Context): void {
     return
   }
   const input = node.redirects.findLast((redirect) => redirect.type !== 'Redirect')
-  dispatch(context, words, input?.type === 'HereDoc' ? input.body.text : input?.target?.value)
+  dispatch(context, words, input?.type === 'HereDoc' ? input.body.text : (input?.target?.value ?? piped))
 }
 
 function argOf(word: Command['args'][number], context: Context): Arg {
-  return word.type === 'Word' ? toArg(word, context) : { text: word.name, exact: false, shown: word.text }
+  return word.type === 'Word'
+    ? { ...toArg(word, context), numeric: isNumeric(word) }
+    : { text: word.name, exact: false, shown: word.text }
 }
 
 function plainValue(item: Assignment, context: Context): Arg | undefined {
@@ -130,6 +186,6 @@ function plainValue(item: Assignment, context: Context): Arg | undefined {
 function assign(item: Assignment, context: Context): void {
   const value = plainValue(item, context)
   // In an assignment a glob is plain text, and so names nothing on disk.
-  const held = value && { text: value.text, exact: value.exact, shown: value.shown }
+  const held = value && { text: value.text, exact: value.exact, shown: value.shown, shapes: value.shapes }
   bind(context, item.name, held, item.value.type === 'Word' && isNumeric(item.value))
 }

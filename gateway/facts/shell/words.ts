@@ -1,14 +1,18 @@
 import type { Word, WordPart } from 'unbash'
-import type { Arg } from './arg.ts'
+import { type Arg, shapesOf } from './arg.ts'
 import type { Context } from './context.ts'
+import { MAX_SHAPES } from './limits.ts'
 import { knownValue } from './variables.ts'
 
 /** Works out what a word is sure to be. An assignment's value is `quoted`: the shell neither splits nor globs it. */
 export function toArg(word: Word, context: Context, quoted = false): Arg {
   const arg: Arg = { text: '', exact: true, shown: word.value }
   let pieces = 0
+  let shapes: string[] | undefined = ['']
 
-  const append = (text: string, exact: boolean): void => {
+  const append = (text: string, exact: boolean, choices = exact ? [text] : undefined): void => {
+    const fits = shapes && choices && shapes.length * choices.length <= MAX_SHAPES
+    shapes = fits ? shapes?.flatMap((start) => choices.map((choice) => start + choice)) : undefined
     if (arg.exact) arg.text += text
     arg.exact &&= exact
     pieces++
@@ -22,10 +26,11 @@ export function toArg(word: Word, context: Context, quoted = false): Arg {
     // A name on disk may hold a space, but the home and working folders are the user's own choice.
     const whole = value?.exact ? /^[^\s*?[(]+$/.test(value.text) : /^(HOME|PWD|[?#$])$/.test(name)
     if (!value || !(inQuotes || whole)) {
-      unknown(!inQuotes || name === '@')
+      append('', false, value?.exact ? value.text.trim().split(/\s+/) : value?.shapes)
+      if (!inQuotes || name === '@') arg.splits = true
       return
     }
-    append(value.text, value.exact)
+    append(value.text, value.exact, shapesOf(value))
     arg.onDisk = value.onDisk
   }
   const add = (part: WordPart, inQuotes: boolean): void => {
@@ -58,7 +63,8 @@ export function toArg(word: Word, context: Context, quoted = false): Arg {
       case 'Glob':
       case 'ExtendedGlob':
       case 'BraceExpansion':
-        unknown(/[$`]/.test(part.text))
+        append('', false, choicesOf(part))
+        if (/[$`]/.test(part.text)) arg.splits = true
         arg.many = true
         break
       default:
@@ -66,13 +72,20 @@ export function toArg(word: Word, context: Context, quoted = false): Arg {
     }
   }
 
-  if (word.text.startsWith('~')) append('~', false)
+  if (word.text.startsWith('~')) append('~', false, [''])
   if (word.parts) for (const part of word.parts) add(part, quoted)
   else append(word.value, true)
 
   const globbed = word.parts?.some((part) => part.type === 'Glob') && !/[${`\\'"]/.test(word.text)
   arg.onDisk = globbed ? !word.text.includes('dev/') : arg.onDisk && pieces === 1
+  if (!arg.exact) arg.shapes = shapes
   return arg
+}
+
+function choicesOf({ type, text }: WordPart): string[] | undefined {
+  if (/[$`]/.test(text)) return undefined
+  const listed = type === 'BraceExpansion' && text.includes(',') && !/[{}'"\\?[]/.test(text.slice(1, -1))
+  return listed ? text.slice(1, -1).split(',') : ['*']
 }
 
 /** What a loop variable is sure to be, given the words that it runs over. */
@@ -87,5 +100,7 @@ export function anyOf(args: readonly Arg[]): Arg | undefined {
   }
   // `a.ts b.ts` share no beginning, yet neither is a flag. A mark that no flag or path begins with stands in.
   if (text === '' && args.every((arg) => /^[\w.]/.test(arg.text))) text = '…'
-  return { text, exact: false, shown: first.shown, onDisk: args.every((arg) => arg.onDisk) }
+  const shapes =
+    args.length <= MAX_SHAPES && args.every(shapesOf) ? args.flatMap((arg) => shapesOf(arg) ?? []) : undefined
+  return { text, exact: false, shapes, shown: first.shown, onDisk: args.every((arg) => arg.onDisk) }
 }

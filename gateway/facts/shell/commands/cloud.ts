@@ -9,10 +9,13 @@ const CHANGING_VERB =
 const byVerb: Rule = (call) => {
   const { operands } = parseFlags(call.args, { valued: '--profile --region --project --exclude --include' })
   const words = operands.map((arg) => arg.text)
-  const copies = words.some((word) => /^(cp|sync|rsync)$/.test(word)) && /^(s3|gs):/.test(words.at(-1) ?? '')
-  const changes = words.slice(0, 4).some((word) => word === 'mv' || CHANGING_VERB.test(word))
-  if (copies || (changes && !/^config/.test(words[0] ?? '') && !/^(list|describe)$/.test(words[2] ?? ''))) {
+  const copy = words.findIndex((word) => /^(cp|sync|rsync)$/.test(word))
+  // A flag's value may stand anywhere, so any bucket after the first path counts as the destination.
+  const uploads = copy >= 0 && words.slice(copy + 2).some((word) => /^(s3|gs):/.test(word))
+  const verbs = words.slice(0, 4).filter((word) => word === 'mv' || CHANGING_VERB.test(word))
+  if (uploads || (verbs.length > 0 && !/^config/.test(words[0] ?? '') && !/^(list|describe)$/.test(words[2] ?? ''))) {
     call.changes('destructive', 'remote')
+    if (verbs.some((verb) => /^(delete|remove|terminate|rm|rb)/.test(verb))) call.effect('delete')
   }
   call.refuse('is not known to only read', 'ask the user to add it to the commands that read')
 }

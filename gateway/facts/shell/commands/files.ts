@@ -1,24 +1,107 @@
+// Programs that are known to write, and the paths that they write.
+import { posix } from 'node:path'
 import type { Access } from '../../../model/grant.ts'
-import { each, type Rule, type Rules } from '../call.ts'
-import { checkFlags, type FlagSpec, has } from '../flags.ts'
+import { readPatch } from '../../patch.ts'
+import { type Arg, literal, shapesOf, tail } from '../arg.ts'
+import { type Call, each, type How, type Rule, type Rules } from '../call.ts'
+import { checkFlags, type FlagSpec, has, type Parsed, parseFlags, valuesOf } from '../flags.ts'
 
-function writesOperands(access: Access, spec: FlagSpec): Rule {
+const REMOVAL: How = { removes: true, deletes: true }
+const COPYING: FlagSpec = {
+  plain: '-DHLPRTabdfinprsuvxz --recursive --force --archive --symbolic --verbose --no-target-directory',
+  valued: '-Sgmot --suffix --target-directory --mode --owner --group',
+}
+
+function writesOperands(access: Access, spec: FlagSpec, how?: How): Rule {
   return (call) => {
-    for (const path of checkFlags(call, { ...spec, strict: true }).operands) call.writes(path, access)
+    for (const path of checkFlags(call, { ...spec, strict: true }).operands) call.writes(path, access, how)
   }
 }
 
+/** Notes where each source lands, and returns the sources. A last operand that is a folder takes them under their own names. */
+export function copies(call: Call, parsed: Parsed, wide: boolean): Arg[] {
+  // This is never harmless in a scratch folder, where a link would lead later writes outside.
+  call.changes('destructive')
+  const sources = [...parsed.operands]
+  const [named] = valuesOf(parsed, '-t --target-directory')
+  const target = named ?? (sources.length > 1 ? sources.pop() : literal('.'))
+  if (!target) return sources
+  const kind = has(parsed, '-T --no-target-directory') ? 'file' : call.kindOf(target)
+  const folder = kind === 'folder' || named || sources.length > 1 || /(^|\/)\.{0,2}$/.test(target.text)
+  if (!folder || !target.exact) call.writes(target, 'destructive', { wide })
+  if (!target.exact || (kind === 'file' && !folder)) return sources
+  for (const source of sources) {
+    // rsync and BSD cp copy what is inside a source that ends in a slash.
+    const names = shapesOf(source)?.map((it) => (it.endsWith('/') ? '*' : posix.basename(it))) ?? ['*']
+    const shapes = names.map((name) => `${target.text}/${name}`)
+    call.writes({ ...target, exact: false, shapes }, 'destructive', { wide, possible: !folder })
+  }
+  return sources
+}
+
+/** Notes the files that a patch on standard input names. One that cannot be seen may change any. */
+export function patches(call: Call, patch = call.stdin): void {
+  call.changes('destructive')
+  const { writes, deletes } = readPatch(patch ?? '')
+  if (writes.length === 0) call.refuse('applies a patch that cannot be seen')
+  for (const { path, removes } of writes) call.writes(literal(path), 'destructive', { removes })
+  if (deletes) call.effect('delete')
+}
+
 export const files: Rules = {
-  mkdir: writesOperands('write', { plain: '-pv --parents', valued: '-m --mode' }),
+  mkdir: writesOperands('write', { plain: '-pv --parents --verbose', valued: '-m --mode' }),
   touch: writesOperands('write', { plain: '-acm', valued: '-drt' }),
-  rm: writesOperands('destructive', { plain: '-Rdfirv --force --recursive' }),
-  ...each('rmdir unlink', writesOperands('destructive', { plain: '-v' })),
+  rm(call) {
+    const parsed = checkFlags(call, { plain: '-IRdfirv --force --recursive --verbose', strict: true })
+    const wide = has(parsed, '-rR --recursive') || parsed.unclear !== undefined
+    for (const path of parsed.operands) call.writes(path, 'destructive', { ...REMOVAL, wide })
+  },
+  ...each('rmdir unlink', writesOperands('destructive', { plain: '-v' }, REMOVAL)),
+  ...each('shred trash trash-put rimraf del-cli', (call) => {
+    call.changes('destructive')
+    const { operands } = parseFlags(call.args, { valued: '-ns' })
+    for (const path of operands) call.writes(path, 'destructive', { ...REMOVAL, wide: true })
+  }),
   truncate: writesOperands('destructive', { valued: '-s --size' }),
   tee(call) {
     const parsed = checkFlags(call, { plain: '-aip --append', strict: true })
     for (const path of parsed.operands) call.writes(path, has(parsed, '-a --append') ? 'write' : 'destructive')
   },
   mktemp: (call) => call.changes('write'),
-  // Never harmless in a scratch folder, where a link would lead later writes outside.
-  ...each('cp mv ln install chmod chown chgrp dd apply_patch', (call) => call.changes('destructive')),
+  ...each('cp install', (call) => {
+    const parsed = parseFlags(call.args, COPYING)
+    if (call.name === 'install' && has(parsed, '-d')) {
+      call.changes('destructive')
+      for (const path of parsed.operands) call.writes(path, 'destructive')
+    } else copies(call, parsed, has(parsed, '-Rar --recursive --archive'))
+  }),
+  mv: moves,
+  ln(call) {
+    const parsed = parseFlags(call.args, COPYING)
+    // A later write to the link lands on what it points to, so a denied path may not be linked either.
+    for (const path of copies(call, parsed, false)) call.writes(path, 'destructive', { possible: true, wide: true })
+  },
+  ...each('chmod chown chgrp', (call) => {
+    call.changes('destructive')
+    const parsed = parseFlags(call.args, { plain: '-HLPRcfhv --recursive' })
+    // In `chmod -x a` the mode looks like a flag.
+    const paths = parsed.operands.slice(parsed.flags.every((flag) => flag.known) ? 1 : 0)
+    for (const path of paths) call.writes(path, 'destructive', { wide: has(parsed, '-R --recursive') })
+  }),
+  dd(call) {
+    call.changes('destructive')
+    for (const arg of call.args) if (arg.text.startsWith('of=')) call.writes(tail(arg, 3), 'destructive')
+  },
+  ...each('apply_patch applypatch', (call) => patches(call, call.args[0]?.shown ?? call.stdin)),
+  patch(call) {
+    const [file] = parseFlags(call.args, { valued: '-BDFVYdioprz' }).operands
+    if (file) call.writes(file, 'destructive')
+    else patches(call)
+  },
+}
+
+export function moves(call: Call): void {
+  for (const path of copies(call, parseFlags(call.args, COPYING), true)) {
+    call.writes(path, 'destructive', { removes: true, wide: true })
+  }
 }

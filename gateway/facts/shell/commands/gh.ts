@@ -1,6 +1,7 @@
 import { is } from '../arg.ts'
 import type { Call, Rules } from '../call.ts'
 import { checkFlags, has, valuesOf } from '../flags.ts'
+import { requestEffects } from './network.ts'
 import { subcommands } from './subcommands.ts'
 
 const ordinary = subcommands({
@@ -38,7 +39,10 @@ function api(call: Call): void {
   if (is(parsed.operands[0], 'graphql')) {
     const queries = fields.filter((field) => field.text.startsWith('query') || !field.text.includes('='))
     const unseen = has(parsed, '--input') || queries.some((query) => !query.exact || query.text.startsWith('query=@'))
-    if (unseen || queries.some((query) => /\bmutation\b/.test(query.text))) call.changes('destructive', 'remote')
+    if (unseen || queries.some((query) => /\bmutation\b/.test(query.text))) {
+      call.changes('destructive', 'remote')
+      requestEffects(call, [], call.args)
+    }
     return
   }
   const sends = fields.length > 0 || has(parsed, '--input')
@@ -46,6 +50,7 @@ function api(call: Call): void {
   if (!reads || (sends && methods.length === 0) || has(parsed, '--input')) {
     if (reads) call.refuse('sends a POST because it has fields', 'add -X GET, or put them in the query string')
     call.changes('destructive', 'remote')
+    requestEffects(call, methods, parsed.operands)
   }
 }
 

@@ -1,6 +1,7 @@
-import { type Arg, is, list } from '../arg.ts'
-import { type Call, each, type Rule, type Rules } from '../call.ts'
-import { checkFlags, type FlagSpec, has, parseFlags, reader, valuesOf } from '../flags.ts'
+import { type Arg, is, list, literal } from '../arg.ts'
+import { type Call, each, type How, type Rule, type Rules } from '../call.ts'
+import { checkFlags, type FlagSpec, has, type Parsed, parseFlags, reader, valuesOf } from '../flags.ts'
+import { moves, patches } from './files.ts'
 
 const HISTORY: FlagSpec = {
   plain: `-0123456789pswbz --oneline --stat --numstat --shortstat --name-only --name-status --cached --staged --follow --all
@@ -34,11 +35,11 @@ function listsOrCreates(spec: FlagSpec, creating = ''): Rule {
   }
 }
 
-function actions(rules: Rules, bare: Rule = destroys): Rule {
+function actions(rules: Rules, other: Rule = destroys, bare: Rule = other): Rule {
   return (call) => {
     const [action, ...args] = call.args
     if (!action || action.text.startsWith('-')) bare(call)
-    else (ruleIn(rules, action) ?? destroys)({ ...call, args })
+    else (ruleIn(rules, action) ?? other)({ ...call, args })
   }
 }
 
@@ -46,10 +47,42 @@ function ruleIn(rules: Rules, name: Arg): Rule | undefined {
   return name.exact && Object.hasOwn(rules, name.text) ? rules[name.text] : undefined
 }
 
+/** For a subcommand that rewrites the files which it names, or all of them if `all` says so. Which others it touches is unknown. */
+function rewrites(paths: (parsed: Parsed, call: Call) => Arg[], how: How = {}): Rule {
+  return (call) => {
+    call.changes('destructive')
+    const parsed = parseFlags(call.args, { plain: '-SWXdfnqrux', valued: '-Bbems --source --exclude --message' })
+    const named = paths(parsed, call)
+    if (named.length === 0) call.refuse('changes files that it does not name')
+    for (const path of named) call.writes(pathspec(path), 'destructive', { wide: true, ...how })
+  }
+}
+
+/** Git expands a quoted glob itself, and `:/` and other magic can reach the whole repository. */
+function pathspec(arg: Arg): Arg {
+  if (arg.text.startsWith(':')) return { ...arg, exact: false, shapes: undefined }
+  const wild = arg.exact ? arg.text.search(/[*?[]/) : -1
+  return wild < 0 ? arg : { ...arg, exact: false, shapes: [`${arg.text.slice(0, wild)}*`] }
+}
+
+const HERE = [literal('.')]
+const orHere = (paths: Arg[]): Arg[] => (paths.length > 0 ? paths : HERE)
+const afterDashes = ({ args }: Call): Arg[] => args.slice(args.findIndex((arg) => is(arg, '--')) + 1 || args.length)
+
+const checksOut = rewrites((parsed, call) => {
+  const named = afterDashes(call)
+  if (named.length > 0) return named
+  // Without `--`, a first word that is not on disk is a branch or a commit.
+  const paths = parsed.operands.filter((arg, at) => at > 0 || is(arg, '.') || call.kindOf(arg))
+  return paths.length === 0 && has(parsed, '-f --force') ? HERE : paths
+})
+const stashes = rewrites((_, call) => orHere(afterDashes(call)))
+
 function push(call: Call): void {
   const parsed = parseFlags(call.args, { plain: '-nquv --set-upstream --tags --follow-tags --quiet --dry-run' })
   const forced = parsed.unclear || parsed.flags.some((flag) => !flag.known)
   const odd = parsed.operands.some((arg) => !arg.exact || /^[+:]|::/.test(arg.text))
+  if (parsed.operands.some((arg) => arg.text.startsWith(':'))) call.effect('delete')
   call.changes(forced || odd ? 'destructive' : 'write', 'remote')
 }
 
@@ -87,16 +120,33 @@ const SUBCOMMANDS: Rules = {
     const { operands } = checkFlags(call, { plain: '-q --short --quiet', strict: true })
     if (operands.length > 1 || !operands[0]?.exact) destroys(call)
   },
-  remote: actions({ ...each('show get-url', () => {}), add: writes }, (call) => {
+  remote: actions({ ...each('show get-url', () => {}), add: writes }, destroys, (call) => {
     if (!call.args.every((arg) => is(arg, '-v', '--verbose'))) destroys(call)
   }),
   reflog(call) {
     if (call.args.some((arg) => !arg.exact || is(arg, ...list('expire delete drop write')))) destroys(call)
     history(call)
   },
-  stash: actions(each('list show', history)),
+  stash: actions(
+    {
+      ...each('list show', history),
+      ...each('push save', stashes),
+      ...each(
+        'pop apply',
+        rewrites(() => []),
+      ),
+    },
+    destroys,
+    stashes,
+  ),
+  restore: rewrites((parsed) => (has(parsed, '-S --staged') && !has(parsed, '-W --worktree') ? [] : parsed.operands)),
+  reset: rewrites((parsed) => (has(parsed, '--hard') ? HERE : [])),
+  clean: rewrites((parsed) => orHere(parsed.operands), { removes: true }),
+  rm: rewrites((parsed) => parsed.operands, { removes: true }),
+  mv: moves,
+  apply: (call) => patches(call),
   worktree: actions({ list: () => {}, add: additive({ plain: '--detach', valued: '-b' }) }),
-  submodule: actions({ status: () => {} }, (call) => call.args.length > 0 && destroys(call)),
+  submodule: actions({ status: () => {} }, destroys, (call) => call.args.length > 0 && destroys(call)),
   notes: actions(each('list show', () => {})),
   lfs: actions({ push }),
   subtree: actions({ push }),
@@ -111,9 +161,16 @@ const SUBCOMMANDS: Rules = {
   },
   init: additive({ plain: '-q', valued: '-b' }),
   switch: additive({ valued: '-c --create' }),
-  checkout: (call) => (is(call.args[0], '-b') ? additive({ valued: '-b' }) : destroys)(call),
+  checkout: (call) => (is(call.args[0], '-b') ? additive({ valued: '-b' }) : checksOut)(call),
   push,
   ...each('send-pack send-email', (call) => call.changes('destructive', 'remote')),
+}
+
+function runsAlias(call: Call, setting: Arg, name: Arg, args: Arg[]): void {
+  const start = `alias.${name.text}=`
+  if (!setting.text.startsWith(start)) return
+  const body = setting.text.slice(start.length)
+  call.mayRun([...(body.startsWith('!') ? ['sh', '-c', body.slice(1)] : ['git', ...list(body)]).map(literal), ...args])
 }
 
 export const git: Rules = {
@@ -130,8 +187,11 @@ export const git: Rules = {
     }
     const [name, ...args] = parsed.operands
     if (!name) return
+    for (const setting of valuesOf(parsed, '-c')) runsAlias(call, setting, name, args)
+    const inner = valuesOf(parsed, '-C').reduce((outer, folder) => outer.within(folder), call)
+    inner.trustsFolder()
     const rule = ruleIn(SUBCOMMANDS, name)
-    if (rule) rule({ ...call, args })
+    if (rule) rule({ ...inner, args })
     else call.refuse('is not known to only read', 'use git status, log, diff, show or blame')
   },
 }

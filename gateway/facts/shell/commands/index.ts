@@ -7,6 +7,7 @@ import { files } from './files.ts'
 import { find } from './find.ts'
 import { gh } from './gh.ts'
 import { git } from './git.ts'
+import { interpreters } from './interpreters.ts'
 import { network } from './network.ts'
 import { packages } from './packages.ts'
 import { readers } from './readers.ts'
@@ -14,7 +15,9 @@ import { sed } from './sed.ts'
 import { wrappers } from './wrappers.ts'
 
 const RULES = new Map(
-  [readers, builtins, files, sed, awk, find, wrappers, git, gh, network, packages, cloud].flatMap(Object.entries<Rule>),
+  [readers, builtins, files, sed, awk, find, wrappers, interpreters, git, gh, network, packages, cloud].flatMap(
+    Object.entries<Rule>,
+  ),
 )
 
 /** Programs that only print their version when `--version` is their one argument. */

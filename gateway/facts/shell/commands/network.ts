@@ -1,11 +1,23 @@
-import { is } from '../arg.ts'
-import { each, type Rules } from '../call.ts'
+import { type Arg, is } from '../arg.ts'
+import { type Call, each, type Rules } from '../call.ts'
 import { checkFlags, has, parseFlags, valuesOf } from '../flags.ts'
+import { copies } from './files.ts'
 
 const CURL_BODY =
   '-FTd --data --data-raw --data-binary --data-ascii --data-urlencode --json --form --form-string --upload-file'
 const WGET_BODY = '--post-data --post-file --body-data --body-file'
+const COMMITS_REMOTELY =
+  /\/contents\/|\/(merges?|merge-upstream|update-branch)\b|\/repository\/(commits|files)|\b(mergePullRequest|mergeBranch|createCommitOnBranch|enablePullRequestAutoMerge)\b/
 const READING = /^(get|head|options)$/i
+
+/** The effects of a request that changes something. GitHub's and GitLab's paths show which ones move a branch. */
+export function requestEffects(call: Call, methods: readonly Arg[], targets: readonly Arg[]): void {
+  const text = targets.map((arg) => arg.shown).join(' ')
+  const deletes = methods.some((method) => /^delete$/i.test(method.text)) || /\bdelete[A-Z]/.test(text)
+  call.effect(deletes ? 'delete' : 'publish')
+  if (/\/git\/refs|\/repository\/branches|\b(create|update|delete)Refs?\b/.test(text)) call.effect('push')
+  if (COMMITS_REMOTELY.test(text)) call.effect('commit', 'push')
+}
 
 export const network: Rules = {
   curl(call) {
@@ -18,7 +30,10 @@ export const network: Rules = {
     const parsed = parseFlags(call.args, spec)
     const inQuery = has(parsed, '-G --get') && !has(parsed, '-FT --form --form-string --upload-file --json')
     const reads = valuesOf(parsed, '-X --request').every((method) => method.exact && READING.test(method.text))
-    if (!reads || (has(parsed, CURL_BODY) && !inQuery)) call.changes('destructive', 'remote')
+    if (!reads || (has(parsed, CURL_BODY) && !inQuery)) {
+      call.changes('destructive', 'remote')
+      requestEffects(call, valuesOf(parsed, '-X --request'), call.args)
+    }
     checkFlags(call, spec)
     // Other schemes, such as gopher and dict, send whatever the URL holds.
     if (
@@ -43,12 +58,15 @@ export const network: Rules = {
     const parsed = parseFlags(call.args, { plain: '-q', valued: `-O --output-document --method ${WGET_BODY}` })
     const reads = valuesOf(parsed, '--method').every((method) => READING.test(method.text))
     if (!reads || has(parsed, WGET_BODY)) call.changes('destructive', 'remote')
+    for (const path of valuesOf(parsed, '-O --output-document')) if (!is(path, '-')) call.writes(path, 'destructive')
     call.refuse('writes files', 'print the page with curl')
   },
   ...each('scp rsync', (call) => {
-    const target = parseFlags(call.args, { plain: '-aprvz', valued: '-eio --exclude' }).operands.at(-1)
+    const parsed = parseFlags(call.args, { plain: '-aprvz', valued: '-eio --exclude --include' })
+    const target = parsed.operands.at(-1)
     const remote = target !== undefined && /^[^/]+:/.test(target.shown)
-    call.changes('destructive', remote ? 'remote' : 'local')
+    if (remote) call.changes('destructive', 'remote')
+    else copies(call, { ...parsed, flags: [] }, true)
   }),
   ...each('http https xh', (call) => {
     const sends = call.args.some((arg) => /^(POST|PUT|PATCH|DELETE)$|^[\w-]+:?=(?!=)/i.test(arg.text))

@@ -54,7 +54,7 @@ export const sed: Rules = each('sed gsed', (call) => {
   const given = valuesOf(parsed, '-e --expression')
   const scripts = given.length > 0 ? given : operands.splice(0, 1)
   if (inPlace) {
-    call.refuse('edits files in place', 'leave -i out to print the result')
+    call.changes('destructive', 'local', 'edits files in place', 'leave -i out to print the result')
     for (const path of operands) call.writes(path, 'destructive')
   }
   // BSD sed stops reading flags at the first operand, and would take that as the script.

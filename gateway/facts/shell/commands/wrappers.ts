@@ -1,6 +1,15 @@
 import { type Arg, is, literal, substituted, tail } from '../arg.ts'
 import { type Call, each, type Rule, type Rules } from '../call.ts'
-import { checkFlags, type FlagSpec, flagsNamed, has, type Parsed, refuseUnclear, valuesOf } from '../flags.ts'
+import {
+  checkFlags,
+  type FlagSpec,
+  flagsNamed,
+  has,
+  type Parsed,
+  parseFlags,
+  refuseUnclear,
+  valuesOf,
+} from '../flags.ts'
 
 function leadingFlags(call: Call, spec: FlagSpec): Parsed {
   return checkFlags(call, { ...spec, strict: true, leading: true })
@@ -43,7 +52,7 @@ export const wrappers: Rules = {
       valued: '-CSu --unset --chdir',
       unsafe: '-S',
     })
-    for (const script of valuesOf(parsed, '-S')) call.runsScript(script)
+    for (const script of valuesOf(parsed, '-S')) call.runsScript(joined([script, ...parsed.operands]))
     const found = parsed.operands.findIndex((arg) => !arg.text.includes('='))
     const start = found < 0 ? parsed.operands.length : found
     for (const arg of parsed.operands.slice(0, start)) {
@@ -77,7 +86,28 @@ export const wrappers: Rules = {
     else {
       call.refuse('runs commands that cannot be seen', 'run them directly')
       if (call.stdin) call.runsScript(literal(call.stdin))
+      call.mayRun(parsed.operands)
     }
+  }),
+  ...each(
+    'ksh mksh ash fish csh tcsh pwsh su runuser script flock nix-shell',
+    opaque('runs commands that cannot be checked', (call) => {
+      const at = call.args.findIndex((arg) => /^(-[a-z]*c|--command|--run|-Command)$/.test(arg.text))
+      const script = at < 0 ? undefined : call.args[at + 1]
+      if (script) call.runsScript(script)
+      else if (call.name === 'flock')
+        call.runs(parseFlags(call.args, { valued: '-Ew', leading: true }).operands.slice(1))
+    }),
+  ),
+  ...each(
+    'source .',
+    opaque('runs commands that cannot be seen', (call) => {
+      if (call.stdin) call.runsScript(literal(call.stdin))
+      call.mayRun(call.args)
+    }),
+  ),
+  alias: opaque('changes what a command means', (call) => {
+    for (const { text } of call.args) call.runsScript(literal(text.slice(text.indexOf('=') + 1)))
   }),
   eval: opaque('evaluates text as code', (call) => call.runsScript(joined(call.args))),
   trap: opaque('evaluates text as code', (call) => call.runsScript(joined(call.args.slice(0, 1)))),
@@ -85,8 +115,8 @@ export const wrappers: Rules = {
     call.runsScript(joined(leadingFlags(call, { valued: '-n' }).operands)),
   ),
   ssh: opaque('runs commands on another machine', (call) => {
-    call.runsScript(joined(leadingFlags(call, { valued: '-FJLRilop' }).operands.slice(1)))
-    if (call.stdin) call.runsScript(literal(call.stdin))
+    const script = joined(leadingFlags(call, { valued: '-FJLRilop' }).operands.slice(1))
+    call.mayRun([literal('sh'), literal('-c'), script.text ? script : literal(call.stdin ?? '')])
   }),
   ...each(
     'sudo doas',
@@ -94,6 +124,16 @@ export const wrappers: Rules = {
       call.runs([literal('env'), ...leadingFlags(call, { plain: '-EHn', valued: '-gu' }).operands])
     }),
   ),
-  ...each('exec nohup setsid parallel', opaque('starts a process that cannot be checked', wrapper({ valued: '-aj' }))),
-  ...each('npx bunx pnpx uvx', opaque('may install and run a package', wrapper({ plain: '-y --yes', valued: '-p' }))),
+  ...each(
+    'exec nohup setsid parallel busybox ionice chronic unbuffer caffeinate noglob nocorrect corepack',
+    opaque('starts a process that cannot be checked', wrapper({ valued: '-acjn' })),
+  ),
+  ...each(
+    'npx bunx pnpx uvx',
+    opaque('may install and run a package', (call) => {
+      const parsed = leadingFlags(call, { plain: '-y --yes', valued: '-cp --call --package --from --with' })
+      for (const script of valuesOf(parsed, '-c --call')) call.runsScript(script)
+      call.runs(parsed.operands)
+    }),
+  ),
 }
