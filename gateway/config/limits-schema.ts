@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { MAX_CHAIN_LINKS, nameSchema } from '../model/chain.ts'
 import { durationSchema } from '../model/duration.ts'
 import { accessSchema, grantSchema, patternsSchema } from '../model/grant.ts'
+import { labelsSchema } from '../model/labels.ts'
 import type { AgentEntry, HandoffAction, OperatorLimits, SubagentLimits } from '../model/limits.ts'
 import { flag, mapOf, section, wholeNumber } from './values.ts'
 
@@ -45,7 +46,10 @@ export const handoffsSchema: z.ZodType<OperatorLimits['handoffs']> = z.strictObj
 export function hostsSchema(path: z.ZodType<string>) {
   return section(
     z.strictObject({
-      tools: mapOf(z.string(), z.strictObject({ access: accessSchema })).default({}),
+      tools: mapOf(
+        z.string(),
+        z.strictObject({ access: accessSchema.optional(), labels: labelsSchema.optional() }),
+      ).default({}),
       commands: mapOf(z.string(), z.strictObject({ access: accessSchema, remote: flag.optional() })).default({}),
       scratch_dirs: z.array(path).default([]),
       read_only_phrases: z.array(z.string().trim().min(1, 'expected a phrase')).default([]),

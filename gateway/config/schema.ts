@@ -5,6 +5,7 @@ import { isLoopback } from '../http/headers.ts'
 import { durationSchema } from '../model/duration.ts'
 import { DEFAULT_AUDIENCE } from '../token/claims.ts'
 import { auditShape } from './audit-schema.ts'
+import { flowsSchema, resultsSchema } from './flow-schema.ts'
 import { checkIssuers, issuersSchema, providersSchema, withIssuers } from './issuer-schema.ts'
 import { keyFile } from './key-file.ts'
 import { agentsSchema, handoffsSchema, hostsSchema, subagentsSchema } from './limits-schema.ts'
@@ -94,6 +95,9 @@ export function configSchema(folder: string) {
       subagents: subagentsSchema,
       agents: agentsSchema.optional(),
       handoffs: handoffsSchema.optional(),
+      flows: flowsSchema.optional(),
+      results: resultsSchema.optional(),
+      pins: path.optional(),
       approvals: section(z.strictObject({ ttl: durationSchema.default(900) })),
       hosts: hostsSchema(path),
       limits: section(

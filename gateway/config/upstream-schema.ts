@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { HOST_SERVER } from '../model/action.ts'
 import { durationSchema } from '../model/duration.ts'
 import { accessSchema } from '../model/grant.ts'
+import { labelsSchema } from '../model/labels.ts'
 import type { UpstreamSettings } from '../upstream/transport.ts'
 import { certificates } from './tls-schema.ts'
 import { flag, httpUrl, mapOf, wholeNumber } from './values.ts'
@@ -42,7 +43,11 @@ export function upstreamSchema(folder: string, path: z.ZodType<string>): z.ZodTy
       env: mapOf(z.string().regex(/^[^=\0]+$/, 'expected the name of a variable'), argument).optional(),
       cwd: path.optional(),
       preset: z.enum(['github']).optional(),
-      tools: mapOf(z.string(), z.strictObject({ access: accessSchema })).optional(),
+      labels: labelsSchema.optional(),
+      tools: mapOf(
+        z.string(),
+        z.strictObject({ access: accessSchema.optional(), labels: labelsSchema.optional() }),
+      ).optional(),
       roots: flag.default(false),
       check_arguments: flag.default(true),
       timeout: durationSchema.default(1800),

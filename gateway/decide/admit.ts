@@ -1,4 +1,5 @@
 // The first phase of a call: Rego judges it, it takes what it needs from its run, and it is recorded.
+
 import { randomUUID } from 'node:crypto'
 import type { Masker } from '../audit/masker.ts'
 import type { Caller } from '../caller/caller.ts'
@@ -16,6 +17,7 @@ import { applyApproval } from './approval.ts'
 import { Call } from './call.ts'
 import { combine, denial, type Judgement, judge } from './enforcement.ts'
 import { faultReason } from './faults.ts'
+import { countCall, moveLabels, movesLabels } from './labelling.ts'
 import type { Policies } from './policies.ts'
 import { Question } from './question.ts'
 import type { Judged, Recorder } from './recorder.ts'
@@ -33,6 +35,7 @@ export interface Deciding {
 
 /** What the policies say of one possible caller, and the state of its run that they saw. */
 interface Answer {
+  question: Question
   verdict: StockVerdict
   state: RunState
 }
@@ -49,12 +52,16 @@ export async function admit(now: Deciding, caller: Caller, action: Action): Prom
     judged =
       action.kind === 'session'
         ? stateless(now, ALLOW)
-        : await now.runs.transact(question.caller, (state) => judgeAndTake(now, question, state, elsewhere))
+        : await now.runs.transact(
+            question.caller,
+            (state) => judgeAndTake(now, question, state, elsewhere),
+            now.policies.moreFields,
+          )
   } catch (error) {
     judged = stateless(now, denial(fault(now, error)))
   }
   judged.inspection = question.inspection
-  const decision = record(now, caller, action, judged)
+  const decision = record(now, caller, action, judged, question.id)
   // If the record could not be written, the call is refused. Give back the budget and the approval that it took.
   if (decision.outcome !== judged.judgement.outcome) await giveBack(now, judged.state)
   if (!goesAhead(decision)) for (const state of oneForEachRun(elsewhere)) await giveBack(now, state)
@@ -75,7 +82,8 @@ export function refuse(
 export async function preview(now: Deciding, caller: Caller, action: Action): Promise<Reason[]> {
   const { runs, masker, policies } = now
   const question = new Question(caller, action, masker)
-  const ask = (it: Question): Promise<Verdict> => runs.transact(it.caller, (state) => policies.verdict(it, state))
+  const ask = (it: Question): Promise<Verdict> =>
+    runs.transact(it.caller, (state) => policies.verdict(it, state), policies.moreFields)
   const verdict = combine(await ask(question), await Promise.all(question.alternatives().map(ask)))
   const { outcome, reasons } = judge(verdict, policies.enforces)
   return outcome === 'ask' ? reasons.map((it) => ({ ...it, message: masker.text(it.message) })) : []
@@ -117,7 +125,9 @@ async function judgeAndTake(now: Deciding, question: Question, state: RunState, 
   if (admits && (state.known || judgement.outcome !== 'deny')) state.touch(caller.shown)
   if (admits && goesAhead(judgement)) {
     state.admit((link) => masker.link(link))
-    charge(now, [{ verdict, state }, ...here])
+    charge(now, [{ question, verdict, state }, ...here])
+    countCall(action, state)
+    if (here.length > 0 || movesLabels(action, state)) await label(now, [{ question, state }, ...here])
   }
   return { judgement, unenforced, observed: verdict.observe, state, bundles, now: state.now }
 }
@@ -134,10 +144,12 @@ async function chargeOtherRuns(now: Deciding, question: Question, answers: Answe
     const inRun = alternatives.filter((it) => it.caller.runId === runId)
     const work = async (state: RunState): Promise<Answer[]> => {
       const found = await answersIn(now, state, inRun)
-      if (found.every(({ verdict }) => judge(verdict, now.policies.enforces).outcome !== 'deny')) charge(now, found)
+      if (found.some(({ verdict }) => judge(verdict, now.policies.enforces).outcome === 'deny')) return found
+      charge(now, found)
+      await label(now, found)
       return found
     }
-    answers.push(...(await now.runs.transact(caller, work)))
+    answers.push(...(await now.runs.transact(caller, work, now.policies.moreFields)))
   }
 }
 
@@ -146,7 +158,7 @@ async function answersIn({ policies }: Deciding, state: RunState, questions: Que
   const answers: Answer[] = []
   for (const question of questions) {
     const own = await state.alongside(question.caller)
-    answers.push({ verdict: policies.verdict(question, own), state: own })
+    answers.push({ question, verdict: policies.verdict(question, own), state: own })
   }
   await state.load()
   return answers
@@ -157,6 +169,10 @@ function charge({ policies }: Deciding, answers: Answer[]): void {
     for (const { counter, max } of verdict.charges)
       state.charge(counter, policies.enforces('budget-spent') ? max : undefined)
   }
+}
+
+async function label({ masker }: Deciding, answers: Omit<Answer, 'verdict'>[]): Promise<void> {
+  for (const { question, state } of answers) await moveLabels(question, state, (text) => masker.text(text))
 }
 
 function oneForEachRun(answers: Answer[]): Iterable<RunState> {
@@ -173,8 +189,13 @@ function stateless({ policies, clock }: Deciding, judgement: Judgement): Judged 
 }
 
 /** Every decision leaves through here. */
-function record(now: Deciding, caller: Caller | undefined, action: Action | UnreadAction, judged: Judged): Decision {
-  const id = randomUUID()
+function record(
+  now: Deciding,
+  caller: Caller | undefined,
+  action: Action | UnreadAction,
+  judged: Judged,
+  id: string = randomUUID(),
+): Decision {
   try {
     return now.recorder.decision(id, caller, action, judged)
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Masker } from '../audit/masker.ts'
 import { digestOf } from '../json/digest.ts'
 import { stringifyExact } from '../json/exact.ts'
-import { type Action, argumentsOf } from '../model/action.ts'
+import { argumentsOf, nameOf } from '../model/action.ts'
 import { agentPath } from '../model/chain.ts'
 import { reason } from '../model/decision.ts'
 import { type Approvals, type HeldAction, MAX_HOLDS } from '../runs/approvals.ts'
@@ -67,18 +67,5 @@ function describe({ reasons }: Judgement, question: Question, now: number, maske
     arguments: json.length > MAX_SHOWN_ARGUMENTS ? cut : shown,
     reasons: reasons.map((it) => ({ ...it, message: masker.text(it.message) })),
     requested_at: Math.floor(now / 1000),
-  }
-}
-
-function nameOf(action: Action): string {
-  switch (action.kind) {
-    case 'tool':
-      return `${action.tool.server}/${action.tool.name}`
-    case 'resource':
-      return `resource ${action.server}/${action.uri}`
-    case 'prompt':
-      return `prompt ${action.server}/${action.name}`
-    default:
-      return action.kind
   }
 }

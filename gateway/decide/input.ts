@@ -31,16 +31,24 @@ export function inputOf(
     chain: who?.chain,
     agent: who && agentFacts(who.chain, state),
     host: who?.via,
+    labels:
+      who &&
+      state
+        ?.labelsAt(who.chain.length - 1)
+        .map(({ label }) => label)
+        .sort(),
+    calls: state?.toolCalls,
   }
   if (action.kind === 'tool') input.tool = action.tool
   else if (action.kind === 'resource') input.resource = { server: action.server, uri: normaliseUri(action.uri).uri }
   else if (action.kind === 'prompt') input.prompt = { server: action.server, name: action.name }
   else if (action.kind === 'control') input.control = action.control
   else if (action.kind === 'launch') {
-    const { agent, type, task, grant, self_grant } = action.link
-    input.launch = { agent, type, number: state?.links[who?.chain.length ?? 0]?.number ?? 0, task }
+    const { agent, type, task, grant, self_grant, quarantine } = action.link
+    input.launch = { agent, type, number: state?.links[who?.chain.length ?? 0]?.number ?? 0, task, quarantine }
     input.launch_grants = { grant, self_grant }
   }
+  if ('recipient' in action) input.recipient = action.recipient
   return input
 }
 
@@ -54,6 +62,8 @@ export function maskInput(input: InputDocument, masker: Masker): InputDocument {
   if (prompt) input.prompt = masker.value(prompt)
   if (launch) input.launch = masker.link(launch)
   if (launch_grants) input.launch_grants = masker.withoutCredentials(launch_grants)
+  if (input.recipient) input.recipient = masker.withoutCredentials(input.recipient)
+  if (input.calls) input.calls = masker.withoutCredentials(input.calls)
   if (control) input.control = masker.withoutCredentials(control)
   return input
 }

@@ -1,8 +1,9 @@
 import type { ListItem } from '../model/action.ts'
 import type { Effective } from '../policy/effective.ts'
-import type { PolicySource } from '../policy/operator-policy.ts'
+import type { OperatorPolicy, PolicySource } from '../policy/operator-policy.ts'
 import type { StockPolicy, StockVerdict } from '../policy/stock.ts'
 import type { EffectiveFacts, Prepared } from '../policy/stock-input.ts'
+import { fields } from '../runs/records.ts'
 import type { RunState } from '../runs/run-state.ts'
 import { type EnforcementSettings, enforces, isFirm } from './enforcement.ts'
 import { evaluating } from './faults.ts'
@@ -28,6 +29,15 @@ export class Policies {
   }
 
   readonly enforces = (rule: string): boolean => enforces(this.#enforcement, rule)
+
+  /** What a decision must read of its run, besides what the stock policy needs. */
+  get moreFields(): readonly string[] | undefined {
+    return this.#operator?.current().readsCalls ? [fields.toolCalls] : undefined
+  }
+
+  get judgeResult(): OperatorPolicy['judgeResult'] {
+    return this.#operator?.current().judgeResult
+  }
 
   revisions(): Record<string, { revision: string }> {
     const revision = this.#operator?.current().revision

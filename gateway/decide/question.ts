@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import type { Inspection, Masker } from '../audit/masker.ts'
 import type { Caller } from '../caller/caller.ts'
 import { maskedClasses } from '../facts/sensitive/marks.ts'
@@ -10,6 +11,8 @@ import { inputOf } from './input.ts'
 
 /** One action by one caller, and the facts about it that hold however often it is decided. */
 export class Question {
+  /** The id of its decision. */
+  readonly id: string
   /** For a launch, its chain ends with the new link. */
   readonly caller: Caller
   readonly action: Action
@@ -18,7 +21,8 @@ export class Question {
   readonly #masker: Masker
   #inspection: Inspection | undefined
 
-  constructor(caller: Caller, action: Action, masker: Masker, admits = true) {
+  constructor(caller: Caller, action: Action, masker: Masker, admits = true, id: string = randomUUID()) {
+    this.id = id
     this.admits = admits && action.kind !== 'list' && !(action.kind === 'tool' && action.passes)
     this.caller = action.kind === 'launch' ? caller.launching(action.link) : caller
     this.action = action
@@ -27,7 +31,7 @@ export class Question {
 
   /** The same question about each other agent that the caller may be. Asking admits none of them. */
   alternatives(): Question[] {
-    return this.caller.alternatives.map((it) => new Question(it, this.action, this.#masker, false))
+    return this.caller.alternatives.map((it) => new Question(it, this.action, this.#masker, false, this.id))
   }
 
   /** The sensitive data in the arguments, or in what a launch hands over. */
@@ -40,11 +44,15 @@ export class Question {
     return this.#inspection
   }
 
+  get handsOver(): boolean {
+    const { action } = this
+    return action.kind === 'launch' && (action.link.task !== undefined || action.context !== undefined)
+  }
+
   /** The links that this action launches: those not seen before, and a renewed one that is handed something new. */
   launches(state: RunState): number[] {
     if (!this.admits) return []
-    const { action } = this
-    const handsOver = action.kind === 'launch' && (action.link.task !== undefined || action.context !== undefined)
+    const { handsOver } = this
     return state.links.flatMap(({ admission }, i) =>
       i > 0 && (!admission || (handsOver && this.#isNew(i))) ? [i] : [],
     )
@@ -69,6 +77,7 @@ export class Question {
       })),
       run: { ended: state.ended, subagents: state.subagents, narrowings, allowedTools: state.allowedTools },
       spent: state.spent,
+      labels: state.labels.length > 0 ? state.labels : undefined,
       host_session: this.caller.principal.via && true,
       message: recipient && { type: recipient.type, findings: this.inspection.findings },
     }

@@ -29,7 +29,18 @@ export interface Prompting {
   approvedRules?: string[]
 }
 
-export interface ToolAction extends Origin, Prompting {
+export interface Labelling {
+  /** The labels that the configuration puts on its result. */
+  brings?: readonly string[]
+}
+
+export interface Recipient {
+  type?: string
+  /** The ids from the root down to each agent that it may be. Absent when it may be any. */
+  paths?: string[][]
+}
+
+export interface ToolAction extends Origin, Labelling, Prompting {
   kind: 'tool'
   tool: ToolFacts
   /** The upstream does not list it, so `tool` holds MCP's defaults. */
@@ -43,7 +54,7 @@ export interface ToolAction extends Origin, Prompting {
   /** Added to a refusal for its access: why a shell command does not count as reading. */
   hint?: string
   /** For a message to another agent, which is screened as a hand-off to it. */
-  recipient?: { type?: string }
+  recipient?: Recipient
   arguments: Arguments
 }
 
@@ -96,7 +107,7 @@ export interface UnreadAction extends Origin {
 /** What the operator's Rego is asked about. */
 export type GovernedAction = ToolAction | ResourceAction | PromptAction | LaunchAction
 
-export type Action = GovernedAction | ListAction | SessionAction | ControlAction
+export type Action = (GovernedAction | ListAction | SessionAction | ControlAction) & Labelling
 
 /** One entry of a list that is filtered for a caller. */
 export type ListItem =
@@ -106,4 +117,18 @@ export type ListItem =
 
 export function argumentsOf(action: Action | UnreadAction): Arguments | undefined {
   return action.kind === 'tool' || action.kind === 'prompt' ? action.arguments : undefined
+}
+
+/** What an action asks for, in a few words. */
+export function nameOf(action: Action): string {
+  switch (action.kind) {
+    case 'tool':
+      return `${action.tool.server}/${action.tool.name}`
+    case 'resource':
+      return `resource ${action.server}/${action.uri}`
+    case 'prompt':
+      return `prompt ${action.server}/${action.name}`
+    default:
+      return action.kind
+  }
 }

@@ -13,6 +13,8 @@ export interface Link {
   grant?: Grant
   /** Binds this agent alone. */
   self_grant?: Grant
+  /** Its labels do not reach its ancestors. Only a child of the root may have this. */
+  quarantine?: boolean
 }
 
 /** The links from the root agent to the caller. */
@@ -68,6 +70,7 @@ const linkSchema = z.strictObject({
   exp: z.number(),
   grant: grantSchema.optional(),
   self_grant: grantSchema.optional(),
+  quarantine: z.boolean().optional(),
 })
 
 export const chainSchema: z.ZodType<Chain> = z

@@ -1,5 +1,6 @@
 import type { FindingClass } from './finding.ts'
 import type { Grant } from './grant.ts'
+import type { Flow } from './labels.ts'
 
 /** The operator's limits on every sub-agent. Ages are in seconds. */
 export interface SubagentLimits {
@@ -29,6 +30,7 @@ export type HandoffActions = Partial<Record<FindingClass, HandoffAction>>
 export interface OperatorLimits {
   subagents: SubagentLimits
   agents?: Record<string, AgentEntry>
+  flows?: Flow[]
   handoffs?: HandoffActions & { per_subagent?: Record<string, HandoffActions> }
 }
 

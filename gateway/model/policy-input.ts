@@ -55,9 +55,15 @@ export interface PolicyInput {
   /** Of a tool or prompt: `{}` when the call has none, and absent while a list is filtered. */
   arguments?: Record<string, unknown>
   /** The sub-agent that would start. */
-  launch?: { agent: string; type?: string; number: number; task?: string }
+  launch?: { agent: string; type?: string; number: number; task?: string; quarantine?: boolean }
   launch_grants?: Pick<Link, 'grant' | 'self_grant'>
   findings: Finding[]
+  /** What the caller has read or been told, sorted. */
+  labels: string[]
+  /** The run's earlier allowed calls, by `server/tool`. Present only for a policy that reads it. */
+  calls?: Record<string, number>
+  /** For a message to another agent. */
+  recipient?: { type?: string; paths?: string[][] }
   /** Present when a host's hook reported the action. */
   host?: HostFacts
 }

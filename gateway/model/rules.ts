@@ -14,6 +14,9 @@ export const POLICY_RULES = [
   'unstated-write',
   'secret-to-subagent',
   'pii-to-subagent',
+  'flow-not-allowed',
+  'sensitive-result',
+  'tool-changed',
 ] as const
 
 /** Authentication, revocation, ownership and faults. Observe mode never relaxes them. */

@@ -1,4 +1,4 @@
-import type { Verdict } from '../model/decision.ts'
+import type { Reason, Verdict } from '../model/decision.ts'
 
 /** The operator's Rego, loaded. Inputs are `PolicyInput` as JSON text, so that numbers arrive as they were sent. */
 export interface OperatorPolicy {
@@ -9,6 +9,10 @@ export interface OperatorPolicy {
   hidden(inputs: Iterable<string>): boolean[]
   /** False when the policy has no `hidden` rule, so that lists need not consult it. */
   readonly hides: boolean
+  /** It may read `input.calls`, so a run's calls must be counted. */
+  readonly readsCalls: boolean
+  /** What `package remit.result` says of an answer. Absent when there is no such package. Throws like `evaluate`. */
+  readonly judgeResult?: (input: string) => { deny: Reason[]; labels: string[] }
 }
 
 export interface PolicyStatus {

@@ -1,4 +1,5 @@
 // The stock policy's `input` and `data`. Only the arguments that a grant names go in, so a large one costs it nothing.
+
 import { normalisePath } from '../facts/path.ts'
 import { PointerTree } from '../facts/pointer.ts'
 import { normaliseUri } from '../facts/uri.ts'
@@ -7,6 +8,7 @@ import type { Action, ListItem } from '../model/action.ts'
 import type { Chain } from '../model/chain.ts'
 import type { Finding } from '../model/finding.ts'
 import type { Condition, Grant } from '../model/grant.ts'
+import type { HeldLabel } from '../model/labels.ts'
 import type { OperatorLimits } from '../model/limits.ts'
 
 /** What is remembered about the chain and its run. */
@@ -30,6 +32,8 @@ export interface StockFacts {
   spent: Record<string, number>
   /** A host's hook said who is calling. */
   host_session?: boolean
+  /** The caller's, if it holds any. */
+  labels?: readonly HeldLabel[]
   /** For a message to another agent: that agent's type, and what the message holds. */
   message?: { type?: string; findings: Finding[] }
 }
@@ -60,10 +64,10 @@ export interface Prepared {
 
 type Pointers = Prepared['pointers']
 
-export function prepareData({ subagents, agents, handoffs }: OperatorLimits): Prepared {
+export function prepareData({ subagents, agents, handoffs, flows }: OperatorLimits): Prepared {
   const pointers: Pointers = new Map()
   const entries = agents && Object.entries(agents).map(([type, entry]) => [type, withGrants(entry, pointers)])
-  const config = { subagents, handoffs, agents: entries && Object.fromEntries(entries) }
+  const config = { subagents, handoffs, flows, agents: entries && Object.fromEntries(entries) }
   return { json: JSON.stringify({ config }), pointers }
 }
 

@@ -24,6 +24,6 @@ export function chainFields(chain: Chain): ChainFields {
 }
 
 /** A digest of a link's type and grants. */
-export function termsOf({ type, grant, self_grant }: Link): string {
-  return digestOf(JSON.stringify({ type, grant: grant ?? {}, self_grant: self_grant ?? {} })).slice(0, 32)
+export function termsOf({ type, grant = {}, self_grant = {}, quarantine }: Link): string {
+  return digestOf(JSON.stringify({ type, grant, self_grant, quarantine: quarantine || undefined })).slice(0, 32)
 }

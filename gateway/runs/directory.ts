@@ -1,5 +1,6 @@
 import { RemitError } from '../model/errors.ts'
 import type { Grant } from '../model/grant.ts'
+import { type HeldLabel, joinLabels } from '../model/labels.ts'
 import { maxAgeOf, type OperatorLimits } from '../model/limits.ts'
 import type { Clock } from '../model/runtime.ts'
 import type { Store } from '../store/store.ts'
@@ -32,6 +33,9 @@ export interface AgentView extends AgentDescription {
   own_calls: number
   /** The narrowings that it was launched under. */
   narrowings: string[]
+  /** Absent when it holds none. */
+  labels?: readonly HeldLabel[]
+  quarantine?: true
 }
 
 export interface RunDetail extends RunSummary {
@@ -92,11 +96,14 @@ export class RunDirectory {
       const expiry = Math.min(...lineage.map((it) => this.#expiry(it, get)))
       const ended = run.status === 'ended' || records.some((it) => it?.endedAt !== undefined)
       const admission = records.at(-1)?.admission
+      const labels = joinLabels(records.at(-1)?.labels ?? [], get(fields.run)?.labels)
       const view: AgentView = {
         path,
         ...get(fields.agentDescription(path)),
         status: ended ? 'ended' : this.#statusAt(expiry),
         ...(admission && { number: admission.number, started_at: seconds(admission.since), expires_at: expiry }),
+        labels: labels.length > 0 ? labels : undefined,
+        quarantine: admission?.quarantine,
         calls: get(fields.calls(path)) ?? 0,
         own_calls: get(fields.ownCalls(path)) ?? 0,
         narrowings: admission?.narrowings ?? [],

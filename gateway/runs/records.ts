@@ -4,6 +4,7 @@
 import { hash } from 'node:crypto'
 import type { Reason } from '../model/decision.ts'
 import type { Grant } from '../model/grant.ts'
+import type { HeldLabel } from '../model/labels.ts'
 
 /** The name of a field, tagged with what it holds. */
 export type Field<T> = string & { readonly holds?: T }
@@ -29,6 +30,8 @@ export interface RunRecord {
   exp: number
   endedAt?: number
   narrowings: Narrowing[]
+  /** Every agent holds these, since a message with no known recipient carried them. */
+  labels?: readonly HeldLabel[]
   /** The tools that the user has allowed to a host's sub-agents. */
   allowedTools?: string[]
 }
@@ -53,11 +56,14 @@ export interface Admission {
   terms: string
   /** The narrowings in force at its launch, which it keeps. */
   narrowings: string[]
+  /** Its labels do not reach its ancestors. */
+  quarantine?: true
 }
 
 /** An agent can be ended without ever having been admitted. */
 export interface AgentRecord {
   admission?: Admission
+  labels?: readonly HeldLabel[]
   endedAt?: number
 }
 
@@ -100,6 +106,8 @@ export const fields = {
   subagents: 'subagents' as Field<number>,
   /** How many ids were ended without having been seen. */
   unseenEnded: 'unseen-ended' as Field<number>,
+  /** Allowed calls by `server/tool`. They are counted only while the operator's policy reads them. */
+  toolCalls: 'tool-calls' as Field<Record<string, number>>,
   holds: 'holds' as Field<Hold[]>,
   agent: (path: Path): Field<AgentRecord> => AGENT_FIELD + JSON.stringify(path),
   agentDescription: (path: Path): Field<AgentDescription> => `about:${JSON.stringify(path)}`,

@@ -1,5 +1,6 @@
 import type { Chain, Link, Principal } from '../model/chain.ts'
 import type { Reason } from '../model/decision.ts'
+import { type HeldLabel, joinLabels } from '../model/labels.ts'
 import { maxAgeOf, type OperatorLimits } from '../model/limits.ts'
 import type { ChainFields } from './chain-fields.ts'
 import type { Draft } from './draft.ts'
@@ -16,6 +17,8 @@ export interface LinkState {
   /** A digest of the link's type and grants, and whether its admission has another. */
   terms: string
   otherTerms: boolean
+  /** Those in its own record, which it has only once it is admitted. */
+  labels?: readonly HeldLabel[]
   /** The number that it has, or would get. */
   number: number
   age: number
@@ -44,6 +47,7 @@ const PROVIDER_NARROWING = 'of the identity provider'
 
 /** Characters of an agent's task that the store keeps. The decision log has all of it. */
 const KEPT_TASK = 2000
+const NO_LABELS: readonly HeldLabel[] = []
 
 /** One reading of what is remembered about a chain and its run, and the changes that an action would make. */
 export class RunState {
@@ -103,6 +107,23 @@ export class RunState {
     return this.draft.get(fields.subagents) ?? 0
   }
 
+  /** The caller's labels. For a launch, the parent's. */
+  get labels(): readonly HeldLabel[] {
+    return this.labelsAt(this.#principal.chain.length - 1)
+  }
+
+  /** An agent that is not admitted yet starts with the labels of its parent. */
+  labelsAt(depth: number): readonly HeldLabel[] {
+    const link = this.links[depth]
+    if (link && !link.admission) return this.labelsAt(depth - 1)
+    return joinLabels(link?.labels ?? NO_LABELS, this.#run?.labels)
+  }
+
+  /** The run's allowed calls by tool. Known only when `fields.toolCalls` has been read. */
+  get toolCalls(): Record<string, number> | undefined {
+    return this.draft.has(fields.toolCalls) ? (this.draft.get(fields.toolCalls) ?? {}) : undefined
+  }
+
   get spent(): Record<string, number> {
     const spent: Record<string, number> = {}
     for (const [counter, field] of this.#counters) {
@@ -160,7 +181,9 @@ export class RunState {
       const exp = Math.max(state.exp, state.admission?.exp ?? 0)
       const narrowings = i === 0 ? [] : this.narrowings.filter((it) => !this.mayAskToLift(it)).map(({ id }) => id)
       const admission = { number, since: this.now, narrowings, ...state.admission, terms, exp }
-      this.draft.put(fields.agent(path), { admission })
+      if (i === 1 && link.quarantine) admission.quarantine = true
+      const labels = this.labelsAt(i)
+      this.draft.put(fields.agent(path), { admission, labels: labels.length > 0 ? labels : undefined })
       // Where the policy lets the terms change, an operator is shown the latest.
       if (!state.admission || state.otherTerms) {
         const { type, task, grant, self_grant } = mask(link)
@@ -195,6 +218,7 @@ export class RunState {
       path,
       exp,
       admission,
+      labels: record?.labels,
       terms,
       otherTerms: admission !== undefined && admission.terms !== terms,
       age,

@@ -25,12 +25,12 @@ export class Runs {
   }
 
   /** Hands `work` the run's state, and commits what it staged. On a conflict `work` runs again, on a fresh reading. */
-  transact<T>(caller: RunMember, work: (state: RunState) => T | Promise<T>): Promise<T> {
+  transact<T>(caller: RunMember, work: (state: RunState) => T | Promise<T>, more?: readonly string[]): Promise<T> {
     const id = caller.runId
     return this.#retrier.run(id, async () => {
       const draft = new Draft(this.#store, RUN_SPACE + id)
       const state = new RunState(draft, caller, this.#settings, this.#clock())
-      await state.load()
+      await state.load(more)
       const result = await work(state)
       return (await draft.commit(state.keepUntil)) ? result : CONFLICT
     })

@@ -22,6 +22,8 @@ export interface DelegateOptions {
   grant?: Grant
   /** Binds it alone. */
   self_grant?: Grant
+  /** Keeps its labels from this agent. Only the root may ask, on its word that code, and no model, reads the answer. */
+  quarantine?: boolean
   /** One hour by default, and never past this agent's own expiry. */
   ttl?: Duration
 }
@@ -195,16 +197,17 @@ export class Agent {
 
   /**
    * Asks about a tool outside MCP. Run the tool only if the outcome is `allow`.
+   * For a tool that sends a message, `to` is the agent that gets it, and with it this agent's labels.
    *
    * @example
    * const decision = await reader.decide('host/Bash', { command })
    * if (decision.outcome !== 'allow') return explain(decision)
    */
-  async decide(tool: string, args: Record<string, unknown> = {}): Promise<Decision> {
+  async decide(tool: string, args: Record<string, unknown> = {}, { to }: { to?: Agent } = {}): Promise<Decision> {
     const request = {
       method: 'POST',
       route: '/v1/decide',
-      body: { tool, arguments: args },
+      body: { tool, arguments: args, to: to?.chain.map((link) => link.agent) },
       expects: 'decision',
     } as const
     return (await askGateway<{ decision: Decision }>(this.#origin.options, this.#token, request)).decision

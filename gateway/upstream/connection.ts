@@ -57,6 +57,7 @@ export class Connection {
       headers,
       tools,
       preset,
+      labels,
       roots,
       check_arguments,
       timeout,

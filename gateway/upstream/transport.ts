@@ -10,7 +10,9 @@ export interface UpstreamSettings {
   env?: Record<string, string>
   cwd?: string
   preset?: 'github'
-  tools?: Record<string, { access: Access }>
+  /** Whoever calls one of its tools, or reads a resource or prompt, takes these. */
+  labels?: string[]
+  tools?: Record<string, { access?: Access; labels?: string[] }>
   /** Lets clients name their roots. Some servers take those in place of the folders that they were started with. */
   roots: boolean
   check_arguments: boolean

@@ -1,4 +1,5 @@
 import { valueAt } from '../json/value.ts'
+import { labelsOf } from '../model/labels.ts'
 import type { ToolFacts } from '../model/policy-input.ts'
 import type { CatalogueEntry } from './catalogue.ts'
 import type { View } from './client.ts'
@@ -29,6 +30,12 @@ export class Upstream {
   async findTool(view: View, name: string): Promise<CatalogueEntry | undefined> {
     const entry = await this.connection.catalogue.find(view, name)
     return entry && { facts: withOverrides(entry.facts, this.settings), inputSchema: entry.inputSchema }
+  }
+
+  /** The labels on the result of a tool, or with no name on a resource or prompt. */
+  labelsOf(tool?: string): string[] | undefined {
+    const { tools, labels } = this.settings
+    return tool === undefined || !tools ? labels : labelsOf(tools, [tool], labels)
   }
 
   /** The facts about an entry of its tool list. */

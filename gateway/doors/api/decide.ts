@@ -6,6 +6,7 @@ import { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, type JsonObject } from '../../json/value.ts'
 import type { ToolAction } from '../../model/action.ts'
+import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { reason } from '../../model/decision.ts'
 import { plainString } from '../../model/grant.ts'
 import type { ApiHandler } from './route.ts'
@@ -13,6 +14,8 @@ import type { ApiHandler } from './route.ts'
 const decideSchema = z.strictObject({
   tool: plainString.max(1024).regex(/^[^/]+\/./s, 'expected server/name, such as host/Bash'),
   arguments: z.custom<JsonObject>(isObject, 'expected a map of keys and values').optional(),
+  /** For a tool that sends a message: the ids from the root down to the agent that gets it. */
+  to: z.array(nameSchema).min(1).max(MAX_CHAIN_LINKS).optional(),
 })
 
 /** `POST /v1/decide`: judges a call to a tool outside MCP. An allow counts as the call, and is charged. */
@@ -27,12 +30,16 @@ export const decide: ApiHandler = async ({ now, caller, incoming, origin }) => {
       `${server} is an upstream: call its tools at /mcp/${server}, which decides them.`,
     )
   }
+  const root = caller.chain[0].agent
+  if (value.to && value.to[0] !== root)
+    throw new Refusal(400, 'invalid-request', `to: expected the ids from the root down, starting with "${root}".`)
   const args = { value: value.arguments ?? {}, json: textAt(text, ['arguments']) ?? '{}' }
   const action: ToolAction = {
     ...origin,
     kind: 'tool',
     ...describeHostTool(server, name, args.value, now.config.hosts),
     arguments: args,
+    recipient: value.to && { paths: [value.to] },
   }
   const fault = findArgumentFault(args.value, undefined, args.json.length)
   const decision = fault

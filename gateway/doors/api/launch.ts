@@ -30,6 +30,7 @@ const launchSchema = z.strictObject({
   context: z.unknown().optional(),
   grant: grantSchema.optional(),
   self_grant: grantSchema.optional(),
+  quarantine: z.boolean().optional(),
   ttl: durationSchema.optional(),
 })
 

@@ -19,19 +19,21 @@ export async function actionOf(request: McpRequest): Promise<{ action: Action; f
   const origin = { method: exchange.message ? (exchange.message.method ?? 'response') : exchange.verb, server, traceId }
   const params = valueAt(exchange.message?.value, 'params')
   checkUnsupported(params, upstream.settings.roots)
+  const brings = upstream.labelsOf()
   switch (spec?.reach) {
     case 'tool':
       return toolAction(request, origin, text(params, 'name'))
     case 'resource':
+      return { action: { ...origin, kind: 'resource', uri: text(params, 'uri'), brings } }
     case 'subscription':
-      return { action: { ...origin, kind: 'resource', uri: text(params, 'uri'), free: spec.reach === 'subscription' } }
+      return { action: { ...origin, kind: 'resource', uri: text(params, 'uri'), free: true } }
     case 'prompt': {
       const args = argumentsOf(request)
-      const action: Action = { ...origin, kind: 'prompt', name: text(params, 'name'), arguments: args }
+      const action: Action = { ...origin, kind: 'prompt', name: text(params, 'name'), arguments: args, brings }
       return { action, fault: argumentFault(args, undefined) }
     }
     case 'completion':
-      return { action: { ...origin, ...completed(valueAt(params, 'ref')), free: true } }
+      return { action: { ...origin, ...completed(valueAt(params, 'ref')), free: true, brings } }
     case 'list':
     case 'listen':
       return { action: { ...origin, kind: 'list' } }
@@ -60,7 +62,19 @@ async function toolAction(
   }
   const { method, server, traceId } = origin
   const tool = entry?.facts ?? describeTool(upstream.name, name)
-  return { action: { kind: 'tool', method, server, traceId, tool, unknown: !entry, arguments: args }, fault }
+  return {
+    action: {
+      kind: 'tool',
+      method,
+      server,
+      traceId,
+      tool,
+      unknown: !entry,
+      arguments: args,
+      brings: upstream.labelsOf(name),
+    },
+    fault,
+  }
 }
 
 /** What the upstream said of the session or the revision, it would have said of the call. */

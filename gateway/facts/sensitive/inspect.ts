@@ -20,11 +20,16 @@ export interface Inspection {
   maskedPointers: string[]
 }
 
+export interface InspectOptions extends MaskOptions {
+  /** Replaces only these classes, and keeps the value's shape: a number becomes 0. Every class is still found. */
+  only?: readonly FindingClass[]
+}
+
 // Both lists go into policy input and log records, which must stay small whatever the arguments hold.
 const MAX_ENTRIES = 100
 
 /** Finds and masks sensitive data in the strings, keys and whole numbers of a JSON value. */
-export function inspect(value: unknown, options: MaskOptions = {}): Inspection {
+export function inspect(value: unknown, options: InspectOptions = {}): Inspection {
   const walk = new Walk(options)
   const masked = walk.visit(value, '')
   return { findings: walk.findings, masked, maskedPointers: [...walk.maskedPointers] }
@@ -33,7 +38,7 @@ export function inspect(value: unknown, options: MaskOptions = {}): Inspection {
 class Walk {
   readonly findings: Finding[] = []
   maskedPointers = new Set<string>()
-  readonly #options: MaskOptions
+  readonly #options: InspectOptions
   readonly #trail = new Trail()
   readonly #classes = new Set<FindingClass>()
   /** How many steps of the path a masked pointer keeps. It shrinks whenever there are too many pointers. */
@@ -41,7 +46,7 @@ class Walk {
   /** Set inside a credential, which is masked whole and so reported as one place. */
   #credential: { kind: CredentialKind; depth: number } | undefined
 
-  constructor(options: MaskOptions) {
+  constructor(options: InspectOptions) {
     this.#options = options
   }
 
@@ -64,12 +69,23 @@ class Walk {
 
   #scalar(value: string | number | ExactNumber, label: string): unknown {
     const text = String(value)
-    if (this.#credential && looksReal(text, this.#credential.kind)) this.#found('secret')
+    const { only } = this.#options
+    if (this.#credential && looksReal(text, this.#credential.kind)) {
+      this.#found('secret')
+      if (only?.includes('secret')) return typeof value === 'string' ? marker('secret') : 0
+    }
     const labelled = this.#options.tokensOnly ? undefined : classByLabel(text, label)
     const spans = labelled ? [{ class: labelled, start: 0, end: text.length }] : scan(text, this.#options)
     if (spans.length === 0) return value
     this.#report(spans)
-    return replaceSpans(text, spans)
+    const replaced = this.#toReplace(spans)
+    if (replaced.length === 0) return value
+    return only && typeof value !== 'string' ? 0 : replaceSpans(text, replaced)
+  }
+
+  #toReplace(spans: Span[]): Span[] {
+    const { only } = this.#options
+    return only ? spans.filter((span) => only.includes(span.class)) : spans
   }
 
   #array(array: unknown[], label: string): unknown[] {
@@ -92,9 +108,10 @@ class Walk {
     for (const entry of entries) {
       const [key, value] = entry
       const spans = scan(key, this.#options)
-      if (spans.length > 0) {
+      const replaced = this.#toReplace(spans)
+      if (replaced.length > 0) {
         // Two keys may mask alike, and neither member may be lost.
-        const name = replaceSpans(key, spans)
+        const name = replaceSpans(key, replaced)
         do entry[0] = ++renamed === 1 ? name : `${name}#${renamed}`
         while (Object.hasOwn(object, entry[0]))
       }
@@ -103,19 +120,19 @@ class Walk {
       const kind = this.#options.tokensOnly ? undefined : memberKind(object, key)
       entry[1] = kind ? this.#maskWhole(value, kind) : this.visit(value, key.length > 64 ? '' : key)
       this.#trail.leave()
-      changed ||= spans.length > 0 || !Object.is(entry[1], value)
+      changed ||= replaced.length > 0 || !Object.is(entry[1], value)
     }
     // fromEntries defines its members, so `__proto__` stays data.
     return changed ? Object.fromEntries(entries) : object
   }
 
-  #maskWhole(value: unknown, kind: CredentialKind): string {
+  #maskWhole(value: unknown, kind: CredentialKind): unknown {
     const outer = this.#credential
     this.#credential = { kind, depth: outer?.depth ?? this.#trail.depth }
-    this.visit(value, '')
+    const inner = this.visit(value, '')
     if (value !== marker('secret')) this.#changed()
     this.#credential = outer
-    return marker('secret')
+    return this.#options.only ? inner : marker('secret')
   }
 
   #report(spans: Span[]): void {

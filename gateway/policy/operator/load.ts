@@ -41,6 +41,7 @@ export async function loadPolicy(
   return {
     revision: contents.revision,
     hides,
+    readsCalls: Buffer.from(contents.wasm).includes('\0calls\0'),
     evaluate(input) {
       const [result] = evaluate(ENTRYPOINTS.verdict, [input])
       return verdictOf((name) => ruleOf(result, name))

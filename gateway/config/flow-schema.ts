@@ -1,0 +1,24 @@
+import { z } from 'zod'
+import { patternsSchema } from '../model/grant.ts'
+import { type Flow, labelsSchema, type ResultActions } from '../model/labels.ts'
+
+export const flowsSchema: z.ZodType<Flow[]> = z
+  .array(
+    z.strictObject({
+      after: labelsSchema.min(1, 'expected at least one label, such as [private]'),
+      tools: patternsSchema.min(1, 'expected at least one pattern, such as "mail/send*"'),
+      action: z.enum(['block', 'ask', 'warn']).default('block'),
+    }),
+  )
+  .max(1000, 'expected at most 1000 flows')
+
+const action = z.enum(['allow', 'observe', 'redact', 'block']).optional()
+
+export const resultsSchema: z.ZodType<ResultActions> = z.strictObject({
+  secret: action,
+  card: action,
+  iban: action,
+  ssn: action,
+  email: action,
+  phone: action,
+})

@@ -1,0 +1,101 @@
+// Finds and redacts sensitive data in one JSON-RPC message from an upstream. It is pure, so a worker can run it.
+import { isUtf8 } from 'node:buffer'
+import { ExactNumber, parseExact, stringifyExact } from '../../json/exact.ts'
+import { findStructureFault } from '../../json/structure.ts'
+import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
+import type { Finding, FindingClass } from '../../model/finding.ts'
+import { inspect } from '../sensitive/inspect.ts'
+import { fitToSchema } from './fit-schema.ts'
+
+export interface ScreenOptions {
+  redact: FindingClass[]
+  /** The gateway's own credentials, which count as secrets. */
+  literals: readonly string[]
+  /** The tool's `outputSchema`, which a redacted `structuredContent` must still satisfy. */
+  outputSchema?: unknown
+}
+
+export interface Screened {
+  /** Pointers start at the message's `result`, `error` or `params`. */
+  findings: Finding[]
+  /** Absent when the message can pass as it came. */
+  text?: string
+}
+
+const MAX_DEPTH = 500
+/** A client sends these back as they are, and no model reads them. */
+const OPAQUE = ['requestState', 'progressToken']
+const UNFIT =
+  'Remit left out the structured part of this result, which would not fit its schema once redacted. The call did take effect: do not repeat it.'
+
+/** Throws if the message is nested too deeply to read. */
+export function screenMessage(text: string, { redact, literals, outputSchema }: ScreenOptions): Screened {
+  const fault = findStructureFault(text, MAX_DEPTH)
+  if (fault?.kind === 'too-deep') throw new Error(`The answer is nested more than ${MAX_DEPTH} levels deep.`)
+  const message: JsonObject = parseExact(text)
+  const findings: Finding[] = []
+  // Of two equal keys only the last is screened, so such a message is printed again without the first.
+  let changed = fault !== undefined
+  for (const key of ['result', 'error', 'params'].filter((it) => it in message)) {
+    const body = message[key]
+    const restore = setBinaryAside(body)
+    const { masked, findings: found } = inspect(body, { literals, only: redact })
+    findings.push(...found)
+    restore(masked)
+    message[key] = masked
+    changed ||= masked !== body
+    if (isObject(masked) && masked.structuredContent !== valueAt(body, 'structuredContent') && isObject(outputSchema))
+      refit(masked, valueAt(body, 'structuredContent'), outputSchema)
+  }
+  return { findings, text: changed ? stringifyExact(message) : undefined }
+}
+
+/** Clients check `structuredContent` against the tool's schema, except in an error (MCP, Tools, "Output Schema"). */
+function refit(result: JsonObject, original: unknown, schema: JsonObject): void {
+  if (fitToSchema(result.structuredContent, original, schema)) return
+  const content = [...(Array.isArray(result.content) ? result.content : []), { type: 'text', text: UNFIT }]
+  Object.assign(result, { content, structuredContent: undefined, isError: true })
+}
+
+/**
+ * Takes out of `body` what must not be read as prose, and decodes a `blob` that is text.
+ * Returns the function that puts it all back, into `body` or a redacted copy of it.
+ */
+function setBinaryAside(body: unknown): (copy: unknown) => void {
+  const steps: { path: string[]; key: string; restore(screened: unknown): unknown }[] = []
+  const visit = (node: unknown, path: string[]): void => {
+    if (typeof node !== 'object' || node === null || node instanceof ExactNumber) return
+    const holder = node as JsonObject
+    for (const [key, value] of Object.entries(holder)) {
+      if (key === 'structuredContent' || (key === 'data' && path.length === 0)) continue
+      if (typeof value !== 'string') visit(value, [...path, key])
+      else if (key === 'uri') steps.push({ path, key, restore: (it) => (it === value ? it : asUri(String(it))) })
+      else if (
+        key === 'blob' ||
+        OPAQUE.includes(key) ||
+        (key === 'data' && /^(image|audio)$/.test(String(holder.type)))
+      ) {
+        const bytes = key === 'blob' ? Buffer.from(value, 'base64') : undefined
+        const readable = bytes && isUtf8(bytes) ? bytes.toString() : ''
+        holder[key] = readable
+        steps.push({
+          path,
+          key,
+          restore: (it) => (it === readable ? value : Buffer.from(String(it)).toString('base64')),
+        })
+      }
+    }
+  }
+  visit(body, [])
+  return (copy) => {
+    for (const { path, key, restore } of steps) {
+      const holder = path.reduce((node, step) => (node as JsonObject | undefined)?.[step], copy)
+      if (isObject(holder)) holder[key] = restore(holder[key])
+    }
+  }
+}
+
+/** Some clients parse a resource's address, where a marker's brackets and colon have other meanings. */
+function asUri(redacted: string): string {
+  return redacted.replace(/\[masked:(\w+)\]/g, 'masked-$1')
+}

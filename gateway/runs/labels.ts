@@ -1,0 +1,48 @@
+// How labels travel through a run's tree. They lie in each agent's own record, which every call reads already.
+import { RemitError } from '../model/errors.ts'
+import { type HeldLabel, joinLabels, MAX_LABELS } from '../model/labels.ts'
+import type { Draft } from './draft.ts'
+import { fields } from './records.ts'
+
+type Path = readonly string[]
+
+/**
+ * Gives labels to an agent, and to each ancestor up to a quarantined one, since they will read its answer.
+ * An agent that is not admitted yet is passed over: it will start with its parent's labels.
+ */
+export async function giveLabels(draft: Draft, path: Path, labels: readonly HeldLabel[]): Promise<void> {
+  if (labels.length === 0) return
+  const upward = path.map((_, i) => fields.agent(path.slice(0, path.length - i)))
+  await draft.extend(upward)
+  for (const field of upward) {
+    const record = draft.get(field)
+    if (!record?.admission) continue
+    const held = record.labels ?? []
+    const joined = bounded(joinLabels(held, labels))
+    if (joined !== held) draft.put(field, { ...record, labels: joined })
+    if (record.admission.quarantine) return
+  }
+}
+
+/** For a message whose recipient is not known, and so may be any agent of the run. */
+export function giveLabelsToAll(draft: Draft, labels: readonly HeldLabel[]): void {
+  const run = draft.get(fields.run)
+  const held = run?.labels ?? []
+  const joined = bounded(joinLabels(held, labels))
+  if (run && joined !== held) draft.put(fields.run, { ...run, labels: joined })
+}
+
+/** Takes a label from these agents, which `draft` has read, and from the run as a whole. */
+export function removeLabel(draft: Draft, paths: Path[], label: string): void {
+  for (const field of [fields.run, ...paths.map(fields.agent)]) {
+    const record = draft.get<{ labels?: readonly HeldLabel[] }>(field)
+    const kept = record?.labels?.filter((it) => it.label !== label) ?? []
+    if (kept.length !== (record?.labels?.length ?? 0))
+      draft.put<object>(field, { ...record, labels: kept.length > 0 ? kept : undefined })
+  }
+}
+
+function bounded(labels: readonly HeldLabel[]): readonly HeldLabel[] {
+  if (labels.length <= MAX_LABELS) return labels
+  throw new RemitError('invalid-policy', `An agent would hold more than ${MAX_LABELS} labels.`)
+}
