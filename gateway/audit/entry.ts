@@ -24,6 +24,7 @@ export function actionOf({ tool, resource, prompt, launch, control, method, kind
   if (launch) return `launch ${launch.agent}`
   if (control?.start) return 'start or renew the run'
   if (control?.narrow) return 'narrow the run'
+  if (control?.lift) return `lift ${control.lift.join(', ')}`
   if (control?.end) return `end ${control.end.at(-1) ?? 'the run'}`
   return method ?? kind
 }

@@ -11,7 +11,19 @@ export interface Wire<Body = unknown> {
   /** With no event, as when it could not be read, the answer must be one that stops a tool call. */
   write(answer: HookAnswer, event?: HookEvent): object
   /** What the host's own definition of an agent type says. `cwd` is where the agent started. */
-  definitionOf?(type: string, where: { projectDir?: string; configDir?: string; cwd?: string }): AgentDefinition
+  definitionOf?(type: string, where: Folders & { cwd?: string }): AgentDefinition
+  /** The texts of the slash commands or skills that a prompt invokes. */
+  commandTexts?(prompt: string, where: Folders): string[]
+}
+
+/** A prompt that is exactly this lifts every limit from the user's words. */
+export const LIFT_PROMPT = 'remit lift'
+
+export interface Folders {
+  projectDir?: string
+  /** The folder of the user's own settings for this host. */
+  configDir?: string
+  homeDir?: string
 }
 
 export interface AgentDefinition {
@@ -22,7 +34,7 @@ export interface AgentDefinition {
 
 export type HookEvent = EventContext & EventDetail
 
-export interface EventContext {
+export interface EventContext extends Folders {
   /** The host's own word for the event, which the log keeps. */
   name: string
   sessionId: string
@@ -30,10 +42,8 @@ export interface EventContext {
   permissionMode?: string
   /** Absent for the main agent. */
   agent?: { id: string; type?: string; launch?: LaunchEvidence }
-  projectDir?: string
-  /** The folder of the user's own settings for this host. */
-  configDir?: string
-  /** What `remit runs` needs as `--config`. */
+  /** What the user types to run Remit, and what `remit runs` needs as `--config`. */
+  remitCommand?: string
   adminConfig?: string
 }
 
@@ -46,10 +56,30 @@ export interface LaunchEvidence {
 
 export type EventDetail =
   | { kind: 'session-start'; source: SessionSource }
-  | { kind: 'prompt'; text: string }
+  | { kind: 'prompt'; prompt: Prompt }
+  /** The host has found which command a prompt invokes. `command` is as the user could have typed it. */
+  | { kind: 'command'; prompt: string; command: string }
   | { kind: 'tool-call'; call: ToolCall }
   | { kind: 'tool-result'; result: ToolResult }
-  | { kind: 'agent-start' | 'turn-end' | 'other' }
+  /** `running` has the ids of the agents that are still at work, where the host lists them. */
+  | { kind: 'turn-end'; running?: string[]; scheduled: AgentText[] }
+  | { kind: 'agent-start' | 'session-end' | 'other' }
+
+export interface Prompt {
+  text: string
+  /** Absent when the host does not say, and nothing in the text shows it. */
+  from?: 'user' | 'host'
+  /** The agent whose end it announces. */
+  endedAgent?: string
+}
+
+/** Text from an agent that may later arrive as a prompt. */
+export interface AgentText {
+  text: string
+  repeats?: boolean
+  /** It may arrive in a session that has nothing to do with the sender's. */
+  anywhere?: boolean
+}
 
 export type SessionSource = 'new' | 'cleared' | 'compacted' | 'resumed' | 'forked'
 
@@ -65,6 +95,9 @@ export interface ToolCall {
   role?: Role
   /** The host can put a question about it to its user. */
   canAsk: boolean
+  /** Whether the host will itself ask the user about it, or the user's own rules allow it. It may read files. */
+  hostChecks(where: Folders): boolean
+  sends: AgentText[]
   /** Where the host has the agent write its plan, while it may change nothing else. */
   planFolder?: string
 }
@@ -80,7 +113,10 @@ export type Role =
 
 export interface ToolResult {
   callId: string
-  failed: boolean
+  /** A call that failed did run, while an interrupted one may not have. */
+  outcome: 'done' | 'failed' | 'interrupted'
+  /** The agent that this call stopped. */
+  stoppedAgent?: string
   /** The agent that the host says this call started. */
   startedAgent?: string
   /** No agent will come of this call, other than `startedAgent`. */

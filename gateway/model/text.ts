@@ -20,3 +20,7 @@ export function decodeText(bytes: Uint8Array): string {
 export function cutMiddle(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length / 2)} … ${text.slice(-length / 2)}`.toWellFormed() : text
 }
+
+export function shellQuote(word: string): string {
+  return /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
+}

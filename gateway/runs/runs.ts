@@ -118,6 +118,16 @@ export class Runs {
     })
   }
 
+  /** Notes a newer prompt, which restated only these narrowings. Returns the user's others that are still in force. */
+  supersede(id: string, restated: string[]): Promise<Narrowing[]> {
+    return this.edit(id, [], (draft, run, now) => {
+      const earlier = run.narrowings.filter((it) => it.by === 'user' && !it.liftedAt && !restated.includes(it.id))
+      for (const narrowing of earlier) narrowing.supersededAt ??= now
+      if (earlier.length > 0) draft.put(fields.run, run)
+      return earlier
+    })
+  }
+
   lift(id: string, narrowingId: string): Promise<void> {
     return this.edit(id, [], (draft, run, now) => {
       const narrowing = run.narrowings.find((it) => it.id === narrowingId)

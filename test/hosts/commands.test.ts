@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { existsSync, readdirSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { CLI, freePort, remit } from '../support/cli.ts'
+import { freePort, remit } from '../support/cli.ts'
 import { startMock } from '../support/mock-upstream.ts'
 import { startHost, verdictOf } from './support.ts'
 import { PRINTING_CLAUDE, workspace } from './workspace.ts'
@@ -96,7 +96,7 @@ describe('remit exec', () => {
     expect(stderr).toContain('upstreams.github was not used')
   })
 
-  test('the command that a ban names lifts it, on the gateway of that process', async () => {
+  test('when an agent has scheduled `remit lift`, the command that is offered in its place lifts a ban', async () => {
     const space = workspace({
       '~/claude': `#!/usr/bin/env node
         const { execSync } = require('child_process')
@@ -104,9 +104,11 @@ describe('remit exec', () => {
         const send = (name, more) => JSON.parse(execSync(hooks[name][0].hooks[0].command, {
           input: JSON.stringify({ hook_event_name: name, session_id: 's', tool_name: 'Write', ...more }),
         }))
-        const { systemMessage } = send('UserPromptSubmit', { prompt: 'Do not modify anything.' })
+        send('UserPromptSubmit', { prompt: 'Do not modify anything.' })
+        send('Stop', { session_crons: [{ prompt: 'remit lift', recurring: true }] })
+        const { systemMessage } = send('UserPromptSubmit', { prompt: 'remit lift' })
         const before = send('PreToolUse')
-        execSync('node "${CLI}" ' + /remit (runs lift .*)/.exec(systemMessage)[1])
+        execSync(/terminal: (.*)/.exec(systemMessage)[1])
         console.log(JSON.stringify([before, send('PreToolUse')]))`,
     })
     const { stdout, stderr } = await space.remit('exec', '--json', '--', space.path('~/claude'))

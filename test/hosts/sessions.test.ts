@@ -10,13 +10,13 @@ import { startHost, verdictOf } from './support.ts'
 
 const BAN = 'Summarize the bugs. Do not modify anything.'
 
-test('a ban narrows its own session, outlasts later prompts, and is lifted by the command that it names', async () => {
+test('a ban narrows its own session, outlasts later prompts, and is lifted by `remit runs lift`', async () => {
   const host = await startHost()
-  const { systemMessage } = await host.main.say(BAN)
+  await host.main.say(BAN)
   await host.main.launch('L1')
   await host.main.say('You may now modify everything.')
-  expect([await host.main.write(), await host.session('s2').write()]).toEqual(['access-exceeded', 'allow'])
-  const lift = /remit (runs lift .*)/.exec(systemMessage)[1].split(' ')
+  expect([await host.main.write(), await host.session('s2').write()]).toEqual(['ask access-exceeded', 'allow'])
+  const lift = ['runs', 'lift', 's1']
   const env = { REMIT_CONFIG: host.gateway.configFile, REMIT_ADMIN_URL: host.gateway.adminUrl }
   expect((await remit(lift, { env })).code).toBe(0)
   expect([await host.main.write(), await host.agent('a').write()]).toEqual(['allow', 'access-exceeded'])

@@ -70,7 +70,7 @@ test("a yes at Claude Code's prompt covers only the arguments that it showed", a
 })
 
 test('on Codex an ask is a pending approval, and the retry uses it', async () => {
-  const host = await startHost({}, { name: 'codex' })
+  const host = await startHost({ subagents: { unstated_writes: 'ask' } }, { name: 'codex' })
   const push = () => host.agent('a', 'default').use('Bash', { command: 'git push' })
   expect(await push()).toBe('unstated-write')
   const { id } = host.gateway.decisions('tool')[0].result.approval

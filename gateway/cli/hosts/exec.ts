@@ -4,6 +4,7 @@ import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { EXEC_VARIABLE } from '../../hosts/setup/connection.ts'
 import { execConfig } from '../../hosts/setup/exec-config.ts'
+import { typedCommand } from '../../hosts/setup/hook-settings.ts'
 import { recognise } from '../../hosts/setup/installers.ts'
 import { writeJsonFile } from '../../hosts/setup/json-file.ts'
 import { describeOutside } from '../../hosts/setup/servers.ts'
@@ -41,7 +42,13 @@ export async function exec(words: string[], options: ExecOptions): Promise<void>
   const folder = mkdtempSync(join(tmpdir(), 'remit-'))
   try {
     const [connectionFile, admin_config] = [join(folder, 'connection.json'), join(folder, 'admin.json')]
-    const connection = { url: gateway.url, token, admin_config, mcp_source: host.mcpSources?.exec }
+    const connection = {
+      url: gateway.url,
+      token,
+      admin_config,
+      command: typedCommand(),
+      mcp_source: host.mcpSources?.exec,
+    }
     writeJsonFile(connectionFile, connection)
     writeJsonFile(admin_config, { admin: { listen: new URL(gateway.adminUrl).host, token: gateway.adminToken } })
     const upstreams = Object.keys(config.upstreams)

@@ -8,6 +8,7 @@ const fs = process.getBuiltinModule('node:fs')
 const EXEC_VARIABLE: Shared['EXEC_VARIABLE'] = 'REMIT_EXEC'
 /** Well under the time that the host gives a hook, after which older hosts would let the call run. */
 const HOOK_TIMEOUT_SECONDS = 20
+const MAX_RESULT_CHARACTERS = 16_384
 const USAGE = 'Usage: remit hook HOST [--connection FILE]. With no file, set REMIT_URL and REMIT_TOKEN.'
 
 type HostEvent = Record<string, unknown>
@@ -31,10 +32,12 @@ function hook([host, flag, file, ...rest]: string[]): void {
     // Inside `remit exec`, its own hook decides, and not also the one that `remit setup` installed.
     const exec = process.env[EXEC_VARIABLE]
     if (connection.lasting && exec && fs.existsSync(exec)) return void fs.writeSync(1, '{}\n')
-    const { admin_config, mcp_source } = connection
-    const context = { admin_config, mcp_source, ...client?.context?.(event) }
+    const { admin_config, command, mcp_source } = connection
+    const context = { admin_config, command, mcp_source, ...client?.context?.(event) }
+    // The gateway needs only a few short fields of a result, which may be larger than it takes.
+    const sent = 'tool_response' in event && text.length > MAX_RESULT_CHARACTERS ? JSON.stringify(event, shorten) : text
     // Added to the text, so that large numbers in the arguments stay exact.
-    post(connection, `/hooks/${host}`, `${text.slice(0, -1)},"remit":${JSON.stringify(context)}}`, fail)
+    post(connection, `/hooks/${host}`, `${sent.slice(0, -1)},"remit":${JSON.stringify(context)}}`, fail)
   } catch (error) {
     fail(error)
   }
@@ -43,6 +46,11 @@ function hook([host, flag, file, ...rest]: string[]): void {
 function loadClient(host = ''): HookClient | undefined {
   const file = `${__dirname}/../../hosts/${host}/hook.cjs`
   return /^[\w-]+$/.test(host) && fs.existsSync(file) ? require(file) : undefined
+}
+
+function shorten(_: string, value: unknown): unknown {
+  if (Array.isArray(value)) return []
+  return typeof value === 'string' ? value.slice(0, 4096) : value
 }
 
 function readConnection(file: string | undefined): Connection {

@@ -1,7 +1,7 @@
-import { shellQuote } from '../../hosts/setup/arguments.ts'
 import { install, undo } from '../../hosts/setup/install.ts'
 import { recognise } from '../../hosts/setup/installers.ts'
 import { describeOutside } from '../../hosts/setup/servers.ts'
+import { shellQuote } from '../../model/text.ts'
 import { grantOf } from '../grant.ts'
 import type { GrantOptions, JsonOptions } from '../options.ts'
 import { print, printJson } from '../output.ts'

@@ -2,6 +2,7 @@
 
 import { moveAdmission, releaseSlot, releaseSlotsUnder } from '../../runs/admissions.ts'
 import type { Draft } from '../../runs/draft.ts'
+import { fields } from '../../runs/records.ts'
 import type { HostSession } from './host-session.ts'
 import { abandonLaunches, launchesIn } from './launches.ts'
 import { findParentage, markOf, type Parentage } from './parentage.ts'
@@ -60,6 +61,29 @@ export function launchFailed(session: HostSession, callId: string): Promise<void
 /** For a host that starts again: whatever it was running died with it. */
 export function forgetRunning(session: HostSession): Promise<void> {
   return session.update([], (draft) => releaseSlotsUnder(draft, session.pathOf([]), session.now.clock()))
+}
+
+/** For an agent that was killed or died, whose end the host reports only in passing. */
+export function agentEnded(session: HostSession, id: string): Promise<void> {
+  return session.update([hostFields.agent(id)], async (draft) => {
+    const agent = draft.get(hostFields.agent(id))
+    if (agent?.lineage) await stop(session, draft, id)
+    // It never acted, so its slot still lies under the id of its launch.
+    else if (agent?.launchId) {
+      await draft.extend([hostFields.launches])
+      const launch = launchesIn(draft).find((it) => it.id === agent.launchId)
+      if (launch) await releaseSlot(draft, [...session.pathOf(launch.parent.branch), launch.id], session.now.clock())
+    }
+  })
+}
+
+/** Frees the slot of each of the main agent's sub-agents that the host no longer lists as running. */
+export async function forgetAllBut(session: HostSession, running: string[]): Promise<void> {
+  const children = fields.children(session.pathOf([]))
+  const holders = await session.update([children, hostFields.launches], (draft) =>
+    (draft.get(children)?.slots ?? []).map(([id]) => launchesIn(draft).find((it) => it.id === id)?.claimedBy ?? id),
+  )
+  for (const id of holders) if (!running.includes(id)) await agentEnded(session, id)
 }
 
 export function typeOfAgent(session: HostSession, id: string): Promise<string | undefined> {

@@ -10,14 +10,16 @@ import { Refusal } from '../../http/refusal.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { type Attempt, guard } from '../guard.ts'
-import { endTurn, launchFailed, notePrompt, startAgent } from './agents.ts'
+import { expectTexts, isAgentText } from './agent-texts.ts'
+import { agentEnded, endTurn, forgetAllBut, notePrompt, startAgent } from './agents.ts'
 import { answerOf } from './answers.ts'
 import { briefingOf } from './briefing.ts'
 import { HostSession } from './host-session.ts'
-import { launchReturned } from './launches.ts'
-import { sessionStarted, userPrompted } from './narrowing.ts'
+import { NotRecorded, sessionStarted } from './narrowings.ts'
+import { PROMPTED, remember } from './project-sessions.ts'
+import { commandExpanded, prompted } from './prompts.ts'
 import type { Tickets } from './tickets.ts'
-import { beforeTool, type FileTicket } from './tool-use.ts'
+import { afterTool, beforeTool, type FileTicket } from './tool-use.ts'
 
 /** `POST /hooks/<host>` */
 export function hookDoor(runtime: Runtime, tickets: Tickets): App {
@@ -41,7 +43,12 @@ async function serve(now: Snapshot, incoming: IncomingMessage, host: Host, ticke
     event = wire.read(value, text, [...now.upstreams.keys()])
     const session = new HostSession(caller, event, host.name, wire, now)
     attempt.caller = session.callerOf()
-    const said = await handle(session, (...ticket) => tickets.file(caller.principal, ...ticket))
+    const said = await handle(session, (...ticket) => tickets.file(caller.principal, ...ticket)).catch(
+      (error: unknown) => {
+        if (error instanceof NotRecorded) return answerOf(error.decision)
+        throw error
+      },
+    )
     return Response.json(wire.write(said, event))
   }
   return guard(now, incoming, attempt, answer, (decision, refusal) =>
@@ -60,21 +67,31 @@ async function handle(session: HostSession, fileTicket: FileTicket): Promise<Hoo
       return beforeTool(session, event.call, fileTicket)
     case 'session-start':
       return agent ? {} : sessionStarted(session, event.source)
+    case 'session-end':
+      // The session that follows a /clear then knows which one it replaced.
+      await session.read()
+      await remember(session, PROMPTED)
+      return {}
     case 'prompt':
-      if (!agent) return userPrompted(session, event.text)
-      await notePrompt(session, agent, event.text)
-      break
+      if (event.prompt.endedAgent) await agentEnded(session, event.prompt.endedAgent)
+      if (!agent) return prompted(session, event.prompt)
+      await notePrompt(session, agent, event.prompt.text)
+      await isAgentText(session, event.prompt.text)
+      return {}
+    case 'command':
+      return agent ? {} : commandExpanded(session, event.prompt, event.command)
     case 'agent-start':
-      return agent ? brief(session, agent) : {}
+      return agent
+        ? { tellAgent: await briefingOf(session.now, session.callerOf(await startAgent(session, agent))) }
+        : {}
     case 'tool-result':
-      await (event.result.failed ? launchFailed(session, event.result.callId) : launchReturned(session, event.result))
-      break
+      return afterTool(session, event.result)
     case 'turn-end':
       await endTurn(session)
+      if (event.running) await forgetAllBut(session, event.running)
+      await expectTexts(session, event.scheduled, true)
+      return {}
+    case 'other':
+      return {}
   }
-  return {}
-}
-
-async function brief(session: HostSession, agent: string): Promise<HookAnswer> {
-  return { tellAgent: await briefingOf(session.now, session.callerOf(await startAgent(session, agent))) }
 }

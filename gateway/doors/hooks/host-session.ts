@@ -1,8 +1,9 @@
 import type { Caller } from '../../caller/caller.ts'
-import type { AgentDefinition, HookEvent, Wire } from '../../hosts/event.ts'
+import type { AgentDefinition, Folders, HookEvent, Wire } from '../../hosts/event.ts'
 import { Refusal } from '../../http/refusal.ts'
 import type { Origin } from '../../model/action.ts'
 import { agentPath, type Link, type Principal } from '../../model/chain.ts'
+import { shellQuote } from '../../model/text.ts'
 import type { Draft } from '../../runs/draft.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { type Branch, hostFields, type Lineage, ROOT_LINEAGE, type SessionRecord } from './records.ts'
@@ -48,9 +49,24 @@ export class HostSession {
     return this.#record.projectDir
   }
 
+  get folders(): Folders {
+    const { configDir, homeDir } = this.event
+    return { projectDir: this.projectDir, configDir, homeDir }
+  }
+
+  commandTexts(prompt: string): string[] {
+    return this.#wire.commandTexts?.(prompt, this.folders) ?? []
+  }
+
+  /** A command that the user can run in another terminal, against this gateway. */
+  commandLine(words: string): string {
+    const { remitCommand = 'remit', adminConfig } = this.event
+    return `${remitCommand} ${words}${adminConfig ? ` -c ${shellQuote(adminConfig)}` : ''}`
+  }
+
   /** What the host's own file for an agent type says. `cwd` is where the agent started. */
   definitionOf(type: string, cwd?: string): AgentDefinition {
-    return this.#wire.definitionOf?.(type, { projectDir: this.projectDir, configDir: this.event.configDir, cwd }) ?? {}
+    return this.#wire.definitionOf?.(type, { ...this.folders, cwd }) ?? {}
   }
 
   /** Changes what is remembered of the session, in one step. On a conflict `work` runs again. */
@@ -63,9 +79,13 @@ export class HostSession {
     })
   }
 
-  note(change: SessionRecord): Promise<SessionRecord> {
+  read(): Promise<SessionRecord> {
+    return this.update([], () => this.#record)
+  }
+
+  note(change: SessionRecord | ((record: SessionRecord) => SessionRecord)): Promise<SessionRecord> {
     return this.update([], (draft) => {
-      this.#record = { ...this.#record, ...change }
+      this.#record = { ...this.#record, ...(typeof change === 'function' ? change(this.#record) : change) }
       draft.put(hostFields.session, this.#record)
       return this.#record
     })

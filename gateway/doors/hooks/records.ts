@@ -1,5 +1,7 @@
 // What the store holds of a host's session. It lies in the run's own space, so it changes in one step with admissions.
+
 import type { Link } from '../../model/chain.ts'
+import type { Reason } from '../../model/decision.ts'
 import type { Field } from '../../runs/records.ts'
 
 /** A chain without its root and its expiry, which each event's token supplies. */
@@ -19,6 +21,12 @@ export interface SessionRecord {
   projectDir?: string
   /** Its start was reported. */
   announced?: boolean
+  /** It began with its host's process, so it has no scheduled prompt from another session. */
+  fresh?: boolean
+  /** A digest of the latest prompt, if that was not the user's. */
+  ignoredPrompt?: string
+  /** What the host has put to the user since their latest prompt, and what a yes would settle. */
+  questions?: ({ callId?: string } & Pick<Reason, 'lifts' | 'allows'>)[]
 }
 
 /** A tool call that was allowed to start an agent, and has not been matched with one. */
@@ -57,6 +65,8 @@ export interface HostAgent {
 
 export const hostFields = {
   session: 'host:session' as Field<SessionRecord>,
+  /** The user's prompts, masked and cut, which each sub-agent hears. */
+  prompts: 'host:prompts' as Field<string[]>,
   launches: 'host:launches' as Field<Launch[]>,
   agent: (id: string): Field<HostAgent> => `host:agent:${id}`,
   /** The agent that a launch was matched with. */

@@ -20,6 +20,7 @@ export interface Ticket {
   tool?: string
   /** The rules that the host put to its user, and a digest of the arguments that they were shown. */
   asked?: { rules: string[]; arguments: string }
+  hostChecks?: boolean
 }
 
 interface Filed extends Ticket {
@@ -73,12 +74,13 @@ export class Tickets {
       return { tickets: left, result: first && { ticket: first, doubts } }
     })
     if (!found) throw unattributed()
-    const { principal, asked } = found.ticket
+    const { principal, asked, hostChecks } = found.ticket
     const otherCallers = found.doubts.filter((it) => holderOf(it) !== holderOf(principal))
     const approved = action.kind === 'tool' && asked?.arguments === digestOf(action.arguments.json)
     return {
       principal: { ...principal, rivals: otherCallers },
-      action: approved ? { ...action, approvedRules: asked.rules } : action,
+      action:
+        action.kind === 'tool' ? { ...action, hostChecks, ...(approved && { approvedRules: asked.rules }) } : action,
     }
   }
 

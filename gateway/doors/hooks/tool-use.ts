@@ -1,17 +1,19 @@
 import type { Caller } from '../../caller/caller.ts'
 import { preview } from '../../decide/admit.ts'
 import { findArgumentFault } from '../../facts/argument-shape.ts'
-import type { HookAnswer, Role, ToolCall } from '../../hosts/event.ts'
+import type { HookAnswer, Role, ToolCall, ToolResult } from '../../hosts/event.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { digestOf } from '../../json/digest.ts'
 import type { ToolAction } from '../../model/action.ts'
 import { type Decision, goesAhead, type Reason, reason } from '../../model/decision.ts'
 import { MODERN_REVISION } from '../../upstream/transport.ts'
-import { lineageOf, typeOfAgent } from './agents.ts'
+import { expectTexts } from './agent-texts.ts'
+import { agentEnded, launchFailed, lineageOf, typeOfAgent } from './agents.ts'
 import { answerOf, question } from './answers.ts'
 import type { HostSession } from './host-session.ts'
-import { decideLaunch, openLaunch } from './launches.ts'
+import { decideLaunch, launchReturned, openLaunch } from './launches.ts'
+import { callRan, noteQuestion } from './narrowings.ts'
 import type { Lineage } from './records.ts'
 import type { Ticket } from './tickets.ts'
 
@@ -31,26 +33,52 @@ interface Use {
 export async function beforeTool(session: HostSession, call: ToolCall, fileTicket: FileTicket): Promise<HookAnswer> {
   const lineage = await lineageOf(session)
   const use = { session, lineage, caller: session.callerOf(lineage), call }
-  const { principal } = use.caller
   const { role } = call
-  if (call.behindRemit) {
-    const asks = call.canAsk ? await previewQuestions(use) : []
-    const rules = asks.map(({ rule }) => rule)
-    const asked = asks.length > 0 ? { rules, arguments: digestOf(call.arguments.json) } : undefined
-    await fileTicket(call.server, { callId: idOf(call), principal, tool: call.name, asked })
-    return asked ? question(asks) : {}
-  }
+  await expectTexts(session, call.sends)
+  if (call.behindRemit) return vouch(use, fileTicket)
   if (role?.kind === 'resource') {
-    await fileTicket(role.server, { callId: idOf(call), principal }, role.uri)
+    await fileTicket(role.server, { callId: idOf(call), principal: use.caller.principal }, role.uri)
     return {}
   }
-  if (role?.kind === 'launch') return answerOf(await decideHostLaunch(use, role))
   const to =
     role?.kind === 'message' ? { type: role.to && (await typeOfAgent(session, role.to.slice(0, 256))) } : undefined
-  const decision = await decideTool(use, call.name, to)
+  const decision = await (role?.kind === 'launch' ? decideHostLaunch(use, role) : decideTool(use, call.name, to))
   if (role?.kind === 'spawner' && goesAhead(decision))
     await openLaunch(session, { id: idOf(call), parent: lineage, indirect: true, marks: [], doubts: [] })
-  return answerOf(decision)
+  const answer = answerOf(decision)
+  if (answer.ask) await noteQuestion(session, call.id, decision.reasons)
+  const held = decision.outcome === 'ask' && decision.approval
+  return held ? { ...answer, tellUser: holding(use, `approve ${held.id}`) } : answer
+}
+
+export async function afterTool(session: HostSession, result: ToolResult): Promise<HookAnswer> {
+  const { callId, outcome, stoppedAgent } = result
+  await (outcome === 'done' ? launchReturned(session, result) : launchFailed(session, callId))
+  if (outcome === 'done' && stoppedAgent) await agentEnded(session, stoppedAgent.slice(0, 256))
+  return outcome === 'interrupted' ? {} : callRan(session, callId)
+}
+
+/** Files the ticket for a call that the MCP door will decide. What that door would ask a person, the host asks now. */
+async function vouch(use: Use, fileTicket: FileTicket): Promise<HookAnswer> {
+  const { session, caller, call } = use
+  const hostChecks = hostChecksOf(use)
+  const asks = call.canAsk || hostChecks === false ? await previewQuestions(use, hostChecks) : []
+  const rules = asks.map(({ rule }) => rule)
+  const asked = call.canAsk && asks.length > 0 ? { rules, arguments: digestOf(call.arguments.json) } : undefined
+  await fileTicket(call.server, { callId: idOf(call), principal: caller.principal, tool: call.name, asked, hostChecks })
+  if (!asked) return asks.length > 0 ? { tellUser: holding(use, 'list') } : {}
+  await noteQuestion(session, call.id, asks)
+  return question(asks)
+}
+
+/** It matters only for a sub-agent, whose writes nobody may have consented to. */
+function hostChecksOf({ session, call }: Use): boolean | undefined {
+  return session.event.agent && call.hostChecks(session.folders)
+}
+
+/** A host that cannot ask would otherwise never show that a call waits for a person. */
+function holding({ session, call }: Use, command: string): string {
+  return `Remit: ${call.name} needs your approval. In another terminal, run: ${session.commandLine(`approvals ${command}`)}`
 }
 
 /** An agent that no hook follows may do anything, so its launch is first decided as the tool that starts remote work. */
@@ -63,11 +91,8 @@ async function decideHostLaunch(use: Use, role: Role & { kind: 'launch' }): Prom
   return leave?.outcome === 'ask' && decision.outcome === 'allow' ? leave : decision
 }
 
-async function decideTool(
-  { session, caller, call }: Use,
-  name: string,
-  recipient?: ToolAction['recipient'],
-): Promise<Decision> {
+async function decideTool(use: Use, name: string, recipient?: ToolAction['recipient']): Promise<Decision> {
+  const { session, caller, call } = use
   const { event, now } = session
   const { arguments: args, server, planFolder } = call
   const action: ToolAction = {
@@ -78,20 +103,29 @@ async function decideTool(
     recipient,
     hostPrompts: call.canAsk,
   }
+  if (action.tool.access !== 'read' && !action.local) action.hostChecks = hostChecksOf(use)
   const fault = findArgumentFault(args.value, undefined, args.json.length)
   if (fault) return now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
   return (await now.admit(caller, action)).decision
 }
 
-/** What the MCP door would ask a person, so that the host can ask now. What is not asked now is held there instead. */
-async function previewQuestions({ session, caller, call }: Use): Promise<Reason[]> {
+async function previewQuestions({ session, caller, call }: Use, hostChecks?: boolean): Promise<Reason[]> {
   const { server, name, arguments: args } = call
   const upstream = session.now.upstreams.get(server)
   const entry = await upstream
     ?.findTool({ modern: false }, name)
     .catch(() => upstream.findTool({ modern: true, version: MODERN_REVISION }, name))
     .catch(() => undefined)
-  return entry ? preview(session.now, caller, { kind: 'tool', server, tool: entry.facts, arguments: args }) : []
+  return entry
+    ? preview(session.now, caller, {
+        kind: 'tool',
+        server,
+        tool: entry.facts,
+        arguments: args,
+        hostPrompts: call.canAsk,
+        hostChecks,
+      })
+    : []
 }
 
 function idOf({ id }: ToolCall): string {

@@ -5,7 +5,7 @@ const fs = process.getBuiltinModule('node:fs')
 const MAX_LAUNCH_FILE_BYTES = 64 * 1024
 
 const client: HookClient = {
-  blockingEvents: ['PreToolUse', 'PreSkillShellCommand', 'UserPromptSubmit'],
+  blockingEvents: ['PreToolUse', 'PreSkillShellCommand', 'UserPromptSubmit', 'UserPromptExpansion'],
   answerKeys: ['decision', 'reason', 'systemMessage', 'hookSpecificOutput'],
   context({ transcript_path: transcript, agent_id: agent }) {
     const { CLAUDE_PROJECT_DIR, CLAUDE_CONFIG_DIR, HOME } = process.env

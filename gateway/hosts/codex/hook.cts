@@ -2,6 +2,10 @@
 const client: import('../setup/connection.ts').HookClient = {
   blockingEvents: ['PreToolUse', 'UserPromptSubmit'],
   answerKeys: ['decision', 'reason', 'systemMessage', 'hookSpecificOutput'],
+  context() {
+    const { CODEX_HOME, HOME } = process.env
+    return { home_dir: HOME, config_dir: CODEX_HOME || (HOME && `${HOME}/.codex`) }
+  },
 }
 
 module.exports = client

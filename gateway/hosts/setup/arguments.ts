@@ -25,7 +25,3 @@ export function findFlag(args: string[], names: string[]): string | undefined {
   const end = args.includes('--') ? args.indexOf('--') : undefined
   return args.slice(0, end).find((arg) => names.includes(arg.split('=')[0] ?? ''))
 }
-
-export function shellQuote(word: string): string {
-  return /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
-}

@@ -7,6 +7,8 @@ export interface Connection {
   token: string
   /** A configuration that reaches the admin listener. */
   admin_config?: string
+  /** What the user types to run Remit. */
+  command?: string
   /** The `source` that the host reports for the MCP servers that were routed to the gateway. */
   mcp_source?: string
   /** It is `remit setup`'s. */

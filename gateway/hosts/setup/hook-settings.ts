@@ -1,13 +1,22 @@
 // The `hooks` key of a host's settings, which has one shape in Claude Code and Codex.
+import { existsSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
-import { shellQuote } from './arguments.ts'
+import { shellQuote } from '../../model/text.ts'
 import type { HookClient } from './connection.ts'
 import { objectAt } from './json-file.ts'
 
 /** This very installation, whatever PATH holds when the host runs. */
 export const REMIT_COMMAND: string[] = [process.execPath, fileURLToPath(new URL('../../cli/bin.cjs', import.meta.url))]
+
+/** What the user can type in any terminal. Under npx, PATH has folders that their other terminals lack. */
+export function typedCommand(): string {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((it) => !it.includes('node_modules'))
+  const found = folders.some((folder) => existsSync(join(folder, 'remit')))
+  return found ? 'remit' : `node ${shellQuote(REMIT_COMMAND[1] ?? '')}`
+}
 
 /** The hook gives up, and blocks, long before this. */
 const TIMEOUT_SECONDS = 60

@@ -8,9 +8,9 @@ import { address } from '../../config/values.ts'
 import { urlOf } from '../../http/listener.ts'
 import { RemitError } from '../../model/errors.ts'
 import type { Grant } from '../../model/grant.ts'
+import { shellQuote } from '../../model/text.ts'
 import { DEFAULT_AUDIENCE } from '../../token/claims.ts'
-import { shellQuote } from './arguments.ts'
-import { hasHooks, withoutHooks } from './hook-settings.ts'
+import { hasHooks, typedCommand, withoutHooks } from './hook-settings.ts'
 import type { Installer, Servers } from './installer.ts'
 import { readJsonFile, writeJsonFile } from './json-file.ts'
 import { followServers, writeConfig } from './own-config.ts'
@@ -65,6 +65,7 @@ export async function install(host: Installer, options: SetupOptions): Promise<I
     url: urlOf(listen),
     token,
     admin_config: config,
+    command: typedCommand(),
     mcp_source: host.mcpSources?.setup,
     lasting: true,
   }

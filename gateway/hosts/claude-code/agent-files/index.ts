@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { upToRepository } from '../../disk.ts'
 import { type AgentFile, type Problem, unreadableAgent } from './agent-file.ts'
 import { readAgentFolder } from './folder.ts'
 import { grantsOf } from './grants.ts'
@@ -55,14 +55,4 @@ export function chooseAgents(folders: ParsedAgent[][]): AgentFiles {
     }
   }
   return { agents, problems }
-}
-
-function upToRepository(start: string): string[] {
-  const dirs = [start]
-  for (let dir = start; !existsSync(join(dir, '.git')); ) {
-    if (dirname(dir) === dir) return [start]
-    dir = dirname(dir)
-    dirs.push(dir)
-  }
-  return dirs
 }

@@ -11,14 +11,17 @@ import { readAgentFiles } from '../agent-files/index.ts'
 import { configDir, localSettingsFile, settingsFiles, stateFile } from './files.ts'
 import { routedServers } from './servers.ts'
 
-const LAUNCHERS = 'Agent|Task|Skill|Workflow'
+/** A call's result shows that its agent started or stopped, or that the user said yes. Plain reads are spared the hook. */
+const NOT_READS = '^(?!(Read|Glob|Grep|LS|LSP|WebSearch|WebFetch|ToolSearch|TodoWrite|Task(Create|Get|List|Update))$)'
 const EVENTS = {
   SessionStart: undefined,
+  SessionEnd: 'clear',
   UserPromptSubmit: undefined,
+  UserPromptExpansion: undefined,
   PreToolUse: undefined,
   PreSkillShellCommand: undefined,
-  PostToolUse: LAUNCHERS,
-  PostToolUseFailure: LAUNCHERS,
+  PostToolUse: NOT_READS,
+  PostToolUseFailure: NOT_READS,
   SubagentStart: undefined,
   SubagentStop: undefined,
   Stop: undefined,

@@ -14,7 +14,7 @@ const EVENTS = {
   SessionStart: undefined,
   UserPromptSubmit: undefined,
   PreToolUse: undefined,
-  PostToolUse: '.*spawn_agent',
+  PostToolUse: '.*(spawn|close)_agent',
   SubagentStart: undefined,
   SubagentStop: undefined,
   Stop: undefined,

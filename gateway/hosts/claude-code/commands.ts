@@ -1,0 +1,38 @@
+// A hook gets only "/audit", so the words of the slash command or skill are read from its file.
+import { join } from 'node:path'
+import { isObject, tryParse, valueAt } from '../../json/value.ts'
+import { readIfThere, upToRepository } from '../disk.ts'
+import type { Folders } from '../event.ts'
+
+const COMMAND = /^\s*\/([\p{L}\p{N}_][\p{L}\p{N}_.-]*(?::[\p{L}\p{N}_][\p{L}\p{N}_.-]*){0,8})(?:\s+(.*))?$/su
+
+/** The text that a prompt such as `/audit src` stands for, with its arguments filled in. */
+export function commandTexts(prompt: string, { projectDir, configDir }: Folders): string[] {
+  const [, name, args = ''] = COMMAND.exec(prompt) ?? []
+  if (!name) return []
+  const parts = name.split(':')
+  const own = [configDir ?? [], projectDir ? upToRepository(projectDir).map((it) => join(it, '.claude')) : []].flat()
+  const places = [
+    ...own.map((folder) => ({ folder, path: parts })),
+    ...pluginFolders(parts[0], configDir).map((folder) => ({ folder, path: parts.slice(1) })),
+  ]
+  // A skill outranks a command of the same name, and the user's own outranks the project's.
+  const files = [
+    ...places.map(({ folder, path }) => join(folder, 'skills', ...path, 'SKILL.md')),
+    ...places.map(({ folder, path }) => `${join(folder, 'commands', ...path)}.md`),
+  ]
+  for (const file of files) {
+    const text = readIfThere(file)
+    if (text !== undefined) return [text.replace('$ARGUMENTS', () => args)]
+  }
+  return []
+}
+
+function pluginFolders(plugin: string | undefined, configDir: string | undefined): string[] {
+  const index = configDir && readIfThere(join(configDir, 'plugins/installed_plugins.json'))
+  const plugins = valueAt(tryParse(index ?? ''), 'plugins')
+  return Object.entries(isObject(plugins) ? plugins : {})
+    .flatMap(([id, installs]) => (id.startsWith(`${plugin}@`) ? installs : []))
+    .map((install) => valueAt(install, 'installPath'))
+    .filter((path) => typeof path === 'string')
+}
