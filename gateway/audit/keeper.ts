@@ -45,6 +45,7 @@ export class LogKeeper {
     if (this.#closed) return
     const { decisionLog, key, clock, log } = this.#parts
     try {
+      this.#noticeShrinking()
       this.#rotate()
       this.#error = undefined
     } catch (thrown) {
@@ -58,10 +59,24 @@ export class LogKeeper {
     this.#sealedAt = clock()
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.#closed = true
     clearInterval(this.#timer)
     this.#parts.decisionLog.seal('exit', this.#parts.key)
+    return this.#parts.decisionLog.close()
+  }
+
+  /** Whoever can write to the file can erase it. The gateway cannot stop that, but it can say so. */
+  #noticeShrinking(): void {
+    const { sink, decisionLog, log } = this.#parts
+    const bytes = this.#settings.file === undefined ? 0 : sink.shrinkage()
+    if (bytes === 0) return
+    decisionLog.problem = `The file lost ${bytes} bytes: another program has cut or overwritten it.`
+    log.error(
+      { file: this.#settings.file, bytes },
+      'the decision log has shrunk: another program has cut or overwritten it',
+    )
+    decisionLog.writeWhenPossible({ shrank_by: bytes }, () => {})
   }
 
   #rotate(): void {
@@ -69,7 +84,7 @@ export class LogKeeper {
     const { file, max_size = Infinity, max_files } = this.#settings
     if (file === undefined) return
     const full = !sink.moved() && sink.size() >= max_size
-    if (full) renameIfThere(file, `${file}.${new Date(clock()).toISOString().replace(/[-:.]/g, '')}`)
+    if (full) renameIfThere(file, nextName(file, clock()))
     if (!sink.moved()) return
     // A seal on each side lets either file be verified alone.
     sink.reopen(() => decisionLog.seal('rotate', key))
@@ -87,8 +102,21 @@ function renameIfThere(from: string, to: string): void {
   }
 }
 
+/** Names sort as the files were written, even if the clock has stepped back, so that the oldest is the one removed. */
+function nextName(file: string, now: number): string {
+  const latest = rotatedFiles(file)
+    .at(-1)
+    ?.slice(file.length + 1)
+  const after = Date.parse(latest?.replace(/(....)(..)(..T..)(..)(..)/, '$1-$2-$3:$4:$5.') ?? '') + 1
+  return `${file}.${new Date(Math.max(after || 0, now)).toISOString().replace(/[-:.]/g, '')}`
+}
+
 function removeOldest(file: string, keep: number): void {
+  for (const old of rotatedFiles(file).slice(0, -keep)) rmSync(old, { force: true })
+}
+
+function rotatedFiles(file: string): string[] {
   const [folder, name] = [dirname(file), basename(file)]
   const rotated = readdirSync(folder).filter((it) => it.startsWith(name) && ROTATED_SUFFIX.test(it.slice(name.length)))
-  for (const old of rotated.sort().slice(0, -keep)) rmSync(join(folder, old), { force: true })
+  return rotated.sort().map((it) => join(folder, it))
 }

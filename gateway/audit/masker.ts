@@ -20,6 +20,10 @@ export interface LoggedArguments {
   erased?: string[]
 }
 
+/** The characters that are kept of a launch's task. */
+const MAX_TASK = 16 * 1024
+const CUT_MARGIN = 8 * 1024
+
 /** Takes out of what is kept all that must not be: tokens, the gateway's credentials and sensitive data. */
 export class Masker {
   /** The credentials that the gateway holds, or has held. */
@@ -60,9 +64,14 @@ export class Masker {
   }
 
   link<T extends Pick<Link, 'task'>>(link: T): T {
-    const shown = this.withoutCredentials(link)
-    const task = link.task && this.text(link.task)
-    return task === shown.task ? shown : { ...shown, task }
+    const { task } = link
+    if (!task) return this.withoutCredentials(link)
+    const masked = this.text(task.slice(0, MAX_TASK + CUT_MARGIN))
+    // The end of the slice may hold the start of a secret, which no detector would know.
+    const cut =
+      task.length > MAX_TASK + CUT_MARGIN &&
+      `${masked.slice(0, -CUT_MARGIN).toWellFormed()}[cut: it has ${task.length} characters]`
+    return { ...this.withoutCredentials({ ...link, task: '' }), task: cut || masked }
   }
 
   principal({ issuer, user, claims, run, instruction, chain, via }: Principal): ShownPrincipal {

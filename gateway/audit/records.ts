@@ -31,6 +31,10 @@ export interface DecisionRecord {
   /** Pointers into this record: where `input` was masked, and what was left out of it. */
   masked?: string[]
   erased?: string[]
+  /** Where it was cut to fit `decision_log.max_arguments`. */
+  cut?: string[]
+  /** How many refusals of tokenless or ended callers were left out of the log since the last record that said so. */
+  omitted?: number
 }
 
 export type CallOutcome = 'ok' | 'tool-error' | 'error' | 'input-required' | 'cancelled' | 'interrupted' | 'failed'
@@ -69,7 +73,12 @@ export interface RecoveryRecord {
   recovered_from: string
 }
 
+/** Another program has cut or overwritten the file. */
+export interface ShrinkRecord {
+  shrank_by: number
+}
+
 /** `rotate` is the last record of a file that was rotated, and `continue` the first of the next. */
 export type SealReason = 'interval' | 'rotate' | 'continue' | 'exit'
 
-export type LogRecord = DecisionRecord | OutcomeRecord | DelegationRecord | AdminRecord | RecoveryRecord
+export type LogRecord = DecisionRecord | OutcomeRecord | DelegationRecord | AdminRecord | RecoveryRecord | ShrinkRecord

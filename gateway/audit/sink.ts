@@ -2,18 +2,31 @@ import { closeSync, fstatSync, mkdirSync, openSync, readSync, statSync, writeSyn
 import { dirname } from 'node:path'
 import { codeOf } from '../model/errors.ts'
 
-/** How long a full pipe may hold up the gateway before calls are refused. */
-const BLOCKED_LIMIT_MS = 1000
 const NEWLINE = 10
-const pause = new Int32Array(new SharedArrayBuffer(4))
 
-/** Hands whole lines to the operating system before it returns, or throws. */
-export class Sink {
+/** Where the decision log's lines go. Only a pipe can be full, and so needs more than `write`. */
+export interface LineSink {
+  /** Returns false if the pipe is full, and keeps the rest of the line. Throws on any other failure. */
+  write(line: string): unknown
+  /** Goes on with the line that was kept, and answers as `write` does. */
+  resume?(): boolean
+  /** Whether a part of the kept line has been written. */
+  begun?(): boolean
+  abandon?(): void
+}
+
+/** Hands lines to the operating system, and never waits for it. */
+export class Sink implements LineSink {
+  /** The latest attempt found the pipe full. */
+  blocked = false
   readonly #file: string | undefined
   #fd: number
   /** The last line is incomplete, so the next must start with a break. */
   #torn = false
-  #failing = false
+  #rest: Buffer | undefined
+  #begun = false
+  /** The file has been this long, so a shorter one has been cut or overwritten. */
+  #size = 0
   #closed = false
 
   /** Without a file, standard output. */
@@ -26,31 +39,50 @@ export class Sink {
     }
     this.#fd = openToAppend(file)
     this.#torn = endsMidLine(this.#fd)
+    this.#size = this.size()
   }
 
-  write(line: string): void {
+  write(line: string): boolean {
+    this.#begun = false
+    this.#rest = Buffer.from(this.#torn ? `\n${line}` : line)
+    return this.resume()
+  }
+
+  resume(): boolean {
     // By now the descriptor's number may belong to another file.
     if (this.#closed) throw new Error('it is closed')
-    const bytes = Buffer.from(this.#torn ? `\n${line}` : line)
-    let written = 0
-    let waited = 0
-    while (written < bytes.length) {
-      try {
-        written += writeSync(this.#fd, bytes, written)
-        waited = 0
-      } catch (error) {
-        // Once it has failed it is not waited for again, so that refusals stay prompt.
-        if (codeOf(error) === 'EAGAIN' && (!this.#failing || written > 0) && waited++ < BLOCKED_LIMIT_MS) {
-          Atomics.wait(pause, 0, 0, 1)
-          continue
-        }
-        if (written > 0) this.#torn = bytes[written - 1] !== NEWLINE
-        this.#failing = true
-        throw error
+    this.blocked = false
+    try {
+      while (this.#rest) {
+        const written = writeSync(this.#fd, this.#rest)
+        this.#begun = true
+        this.#size += written
+        this.#torn = this.#rest[written - 1] !== NEWLINE
+        this.#rest = written < this.#rest.length ? this.#rest.subarray(written) : undefined
       }
+      return true
+    } catch (error) {
+      this.blocked = codeOf(error) === 'EAGAIN'
+      if (this.blocked) return false
+      throw error
     }
-    this.#torn = false
-    this.#failing = false
+  }
+
+  begun(): boolean {
+    return this.#begun && this.#rest !== undefined
+  }
+
+  abandon(): void {
+    this.#rest = undefined
+  }
+
+  /** How many bytes the file has lost since this was last asked. */
+  shrinkage(): number {
+    const stats = fstatSync(this.#fd)
+    const lost = stats.isFile() ? Math.max(0, this.#size - stats.size) : 0
+    this.#size = stats.size
+    if (lost > 0) this.#torn = endsMidLine(this.#fd)
+    return lost
   }
 
   size(): number {
@@ -71,6 +103,7 @@ export class Sink {
     farewell()
     this.#fd = fresh
     this.#torn = endsMidLine(fresh)
+    this.#size = this.size()
     closeSync(old)
   }
 

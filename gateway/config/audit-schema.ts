@@ -10,6 +10,7 @@ export function auditShape(path: z.ZodType<string>) {
         .strictObject({
           file: path.optional(),
           arguments: z.enum(['masked', 'digest', 'full']).default('masked'),
+          max_arguments: byteSize('1KiB', '256MiB').default(128 * 1024),
           seal_interval: durationSchema.default(60),
           max_size: byteSize('4KiB', '1000GiB').optional(),
           max_files: wholeNumber(1).optional(),

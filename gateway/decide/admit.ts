@@ -48,6 +48,8 @@ export async function admit(now: Deciding, caller: Caller, action: Action): Prom
   const elsewhere: Answer[] = []
   let judged: Judged
   try {
+    const examined = now.recorder.examine(action, () => now.policies.reads(caller))
+    question.examined = examined instanceof Promise ? await examined : examined
     if (caller.alternatives.length > 0) await chargeOtherRuns(now, question, elsewhere)
     judged =
       action.kind === 'session'
@@ -60,8 +62,9 @@ export async function admit(now: Deciding, caller: Caller, action: Action): Prom
   } catch (error) {
     judged = stateless(now, denial(fault(now, error)))
   }
-  judged.inspection = question.inspection
-  const decision = record(now, caller, action, judged, question.id)
+  judged.examined = question.examined
+  let decision = record(now, caller, action, judged, question.id)
+  if (now.recorder.pending && action.kind !== 'control') decision = await onceWritten(now, decision)
   // If the record could not be written, the call is refused. Give back the budget and the approval that it took.
   if (decision.outcome !== judged.judgement.outcome) await giveBack(now, judged.state)
   if (!goesAhead(decision)) for (const state of oneForEachRun(elsewhere)) await giveBack(now, state)
@@ -69,19 +72,21 @@ export async function admit(now: Deciding, caller: Caller, action: Action): Prom
 }
 
 /** Records what a door refuses by itself, such as a bad token or a malformed request. */
-export function refuse(
+export async function refuse(
   now: Deciding,
   caller: Caller | undefined,
   action: Action | UnreadAction,
   why: Reason,
-): Decision {
-  return record(now, caller, action, stateless(now, denial(why)))
+): Promise<Decision> {
+  const examined = await Promise.resolve(now.recorder.examine(action, () => [])).catch(() => undefined)
+  return record(now, caller, action, { ...stateless(now, denial(why)), examined })
 }
 
 /** What a person would be asked about an action, if anything. It takes nothing and logs nothing. Throws on a fault. */
 export async function preview(now: Deciding, caller: Caller, action: Action): Promise<Reason[]> {
   const { runs, masker, policies } = now
   const question = new Question(caller, action, masker)
+  question.examined = await now.recorder.examine(action, () => [])
   const ask = (it: Question): Promise<Verdict> =>
     runs.transact(it.caller, (state) => policies.verdict(it, state), policies.moreFields)
   const verdict = combine(await ask(question), await Promise.all(question.alternatives().map(ask)))
@@ -200,6 +205,15 @@ function record(
     return now.recorder.decision(id, caller, action, judged)
   } catch (error) {
     return { id, ...denial(faultReason(error)) }
+  }
+}
+
+async function onceWritten({ recorder }: Deciding, decision: Decision): Promise<Decision> {
+  try {
+    await recorder.pending
+    return decision
+  } catch (error) {
+    return { id: decision.id, ...denial(faultReason(error)) }
   }
 }
 

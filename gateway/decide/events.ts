@@ -5,7 +5,7 @@ import type { Action } from '../model/action.ts'
 
 export interface Decided {
   record: DecisionRecord
-  /** The record as it was written. */
+  /** The record as it was written. It is empty for one that was left out of the log. */
   line: string
   /** It is absent when no valid token said who was calling. */
   caller?: Pick<Caller, 'runId' | 'agentKey' | 'shown'>

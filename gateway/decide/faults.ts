@@ -11,6 +11,8 @@ export function faultReason(error: unknown): Reason {
       return reason('store-unavailable', `The gateway cannot reach its store. ${AGAIN}`)
     case 'log-unavailable':
       return reason('log-unavailable', `The gateway cannot write its decision log. ${AGAIN}`)
+    case 'refused':
+      return reason('limit-exceeded', `${messageOf(error)} Nothing was done. Send less at once.`)
     case 'invalid-policy':
       return reason('policy-error', `The policy failed on this action. ${REPORT}`)
     default:

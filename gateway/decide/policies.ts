@@ -1,3 +1,5 @@
+import type { Caller } from '../caller/caller.ts'
+import { stepsOf } from '../facts/pointer.ts'
 import type { ListItem } from '../model/action.ts'
 import type { Effective } from '../policy/effective.ts'
 import type { OperatorPolicy, PolicySource } from '../policy/operator-policy.ts'
@@ -42,6 +44,11 @@ export class Policies {
   revisions(): Record<string, { revision: string }> {
     const revision = this.#operator?.current().revision
     return { stock: { revision: this.#stock.revision }, ...(revision !== undefined && { policy: { revision } }) }
+  }
+
+  /** The paths in a call's arguments that a rule reads, which its record should keep whole. */
+  reads(caller: Caller | undefined): string[][] {
+    return caller ? this.#stock.pointers(caller.stockChain).map(stepsOf) : []
   }
 
   verdict(question: Question, state: RunState): StockVerdict {

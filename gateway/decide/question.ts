@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import type { Examined } from '../audit/examine.ts'
 import type { Inspection, Masker } from '../audit/masker.ts'
 import type { Caller } from '../caller/caller.ts'
 import { maskedClasses } from '../facts/sensitive/marks.ts'
@@ -8,6 +9,8 @@ import type { Finding } from '../model/finding.ts'
 import type { StockFacts } from '../policy/stock-input.ts'
 import type { RunState } from '../runs/run-state.ts'
 import { inputOf } from './input.ts'
+
+const NOTHING: Inspection = { findings: [], masked: undefined, maskedPointers: [] }
 
 /** One action by one caller, and the facts about it that hold however often it is decided. */
 export class Question {
@@ -19,7 +22,8 @@ export class Question {
   /** Listing and listening admit nobody, since a sub-agent is numbered at its first call. */
   readonly admits: boolean
   readonly #masker: Masker
-  #inspection: Inspection | undefined
+  /** It is set before the question is put, if the action carries anything. */
+  examined: Examined | undefined
 
   constructor(caller: Caller, action: Action, masker: Masker, admits = true, id: string = randomUUID()) {
     this.id = id
@@ -31,17 +35,14 @@ export class Question {
 
   /** The same question about each other agent that the caller may be. Asking admits none of them. */
   alternatives(): Question[] {
-    return this.caller.alternatives.map((it) => new Question(it, this.action, this.#masker, false, this.id))
+    return this.caller.alternatives.map((it) =>
+      Object.assign(new Question(it, this.action, this.#masker, false, this.id), { examined: this.examined }),
+    )
   }
 
   /** The sensitive data in the arguments, or in what a launch hands over. */
   get inspection(): Inspection {
-    const { action } = this
-    this.#inspection ??=
-      action.kind === 'launch'
-        ? this.#masker.inspect({ task: action.link.task, context: action.context })
-        : this.#masker.inspectArguments(argumentsOf(action))
-    return this.#inspection
+    return this.examined?.inspection ?? NOTHING
   }
 
   get handsOver(): boolean {

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import type { DecisionLog } from '../audit/decision-log.ts'
-import type { Inspection, Masker } from '../audit/masker.ts'
+import { type Examined, examine, type RecordSettings } from '../audit/examine.ts'
+import type { Masker } from '../audit/masker.ts'
 import type { AdminRecord, DecisionRecord, LogRecord } from '../audit/records.ts'
 import type { Caller } from '../caller/caller.ts'
-import { type Action, argumentsOf, type UnreadAction } from '../model/action.ts'
+import type { Action, UnreadAction } from '../model/action.ts'
 import { type Decision, goesAhead, type Reason } from '../model/decision.ts'
 import { messageOf } from '../model/errors.ts'
+import { ENDED_RULES } from '../model/rules.ts'
 import type { Logger } from '../model/runtime.ts'
 import type { RunState } from '../runs/run-state.ts'
 import type { Judgement } from './enforcement.ts'
@@ -19,10 +21,12 @@ export interface Judged {
   unenforced?: Judgement
   observed?: Reason[]
   state?: RunState
-  inspection?: Inspection
+  examined?: Examined
   bundles: DecisionRecord['bundles']
   now: number
 }
+
+const TIGHTENING = new Set(['revoke', 'narrow', 'deny'])
 
 /** Writes each kind of record to the decision log, and then tells the observers. */
 export class Recorder {
@@ -30,51 +34,83 @@ export class Recorder {
   readonly #masker: Masker
   readonly #events: Events
   readonly #log: Logger
+  readonly #settings: RecordSettings
 
-  constructor(parts: { decisionLog: DecisionLog; masker: Masker; events: Events; log: Logger }) {
+  constructor(
+    parts: { decisionLog: DecisionLog; masker: Masker; events: Events; log: Logger },
+    settings: RecordSettings,
+  ) {
+    this.#settings = settings
     this.#decisionLog = parts.decisionLog
     this.#masker = parts.masker
     this.#events = parts.events
     this.#log = parts.log
   }
 
+  /** While the latest record waits for a slow reader of the log, this is what to await. It may reject. */
+  get pending(): Promise<void> | undefined {
+    return this.#decisionLog.pending
+  }
+
+  examine(action: Action | UnreadAction, read: () => string[][]): Examined | Promise<Examined> {
+    return examine(action, this.#masker, this.#settings, read)
+  }
+
   /** Throws `log-unavailable`. */
   decision(id: string, caller: Caller | undefined, action: Action | UnreadAction, judged: Judged): Decision {
-    const { judgement, unenforced, observed, state, bundles, inspection } = judged
+    const { judgement, unenforced, observed, state, bundles, examined } = judged
     const decision = this.#masked(id, judgement)
     const input = maskInput(inputOf(caller?.shown, action, state, judged.now), this.#masker)
-    const args = argumentsOf(action)
-    const logged = args && this.#masker.arguments(args, inspection)
-    if (input.launch || input.resource) input.findings = inspection?.findings ?? []
-    const record = {
+    const logged = examined?.logged
+    if (input.launch || input.resource) input.findings = examined?.inspection.findings ?? []
+    const record: DecisionRecord = {
       decision_id: id,
       trace_id: action.traceId ?? randomUUID().replaceAll('-', ''),
       input: Object.assign(input, logged?.fields),
       masked: logged?.masked,
       erased: logged?.erased,
+      cut: logged?.cut,
       result: unenforced ? this.#masked(id, unenforced) : decision,
       enforced: !unenforced,
       observed: observed?.length ? observed : undefined,
       bundles,
     }
-    this.#write(record, (line) => this.#events.emit('decided', { record, line, caller }))
+    const [why] = decision.reasons
+    const { ration } = this.#decisionLog
+    const free = why && (!caller || ENDED_RULES.has(why.rule))
+    if (free && !ration.allows(caller?.runId ?? '', caller?.agentKey ?? why.message)) {
+      this.#events.emit('decided', { record, line: '' })
+      return decision
+    }
+    record.omitted = ration.takeOmitted()
+    // Ending and narrowing only tighten, so they go ahead on a full disk.
+    const tightens = action.kind === 'control' && decision.outcome === 'allow'
+    this.#write(record, (line) => this.#events.emit('decided', { record, line, caller }), tightens)
     if (caller && state && action.kind !== 'list' && goesAhead(judgement)) this.#admissions(id, caller, state)
     return decision
   }
 
   /** Never throws: the call has happened, and no failure here can stop it. */
   outcome(settled: Settled): void {
-    this.#tryWrite(settled.record, () => this.#events.emit('settled', settled))
+    try {
+      this.#write(settled.record, () => this.#events.emit('settled', settled))
+    } catch {
+      // The failure shows in health, and refuses the next call.
+    }
   }
 
-  /** For an operator's action that is about to be carried out. Throws `log-unavailable`. */
-  admin(admin: AdminRecord['admin']): void {
-    this.#write({ admin }, (line) => this.#events.emit('administered', { record: { admin }, line }))
+  /** For an operator's action that is about to be carried out. Rejects with `log-unavailable`, unless it only tightens. */
+  async admin(admin: AdminRecord['admin']): Promise<void> {
+    const tightens = TIGHTENING.has(admin.action)
+    this.#write({ admin }, (line) => this.#events.emit('administered', { record: { admin }, line }), tightens)
+    if (!tightens) await this.pending
   }
 
-  /** For one that has already been refused, or has failed. */
+  /** For one that has already happened, failed or been refused. */
   tryAdmin(admin: AdminRecord['admin']): void {
-    this.#tryWrite({ admin }, (line) => this.#events.emit('administered', { record: { admin }, line }))
+    const announce = (line: string): unknown => this.#events.emit('administered', { record: { admin }, line })
+    if (admin.action === 'refused' && !this.#decisionLog.ration.allows('', 'admin')) announce('')
+    else this.#write({ admin }, announce, true)
   }
 
   // A message may quote an argument, so the caller and the log both get it masked.
@@ -99,21 +135,16 @@ export class Recorder {
     }
   }
 
-  #write(record: LogRecord, announce: (line: string) => void): void {
-    const line = this.#decisionLog.write(record)
-    try {
-      announce(line)
-    } catch (error) {
-      // The record stands, so the call must get the answer that it states.
-      this.#log.error({ error: messageOf(error) }, 'a reader of the decision log failed')
+  #write(record: LogRecord, announce: (line: string) => void, whenPossible = false): void {
+    const written = (line: string): void => {
+      try {
+        announce(line)
+      } catch (error) {
+        // The record stands, so the call must get the answer that it states.
+        this.#log.error({ error: messageOf(error) }, 'a reader of the decision log failed')
+      }
     }
-  }
-
-  #tryWrite(record: LogRecord, announce: (line: string) => void): void {
-    try {
-      this.#write(record, announce)
-    } catch {
-      // The failure shows in health, and refuses the next call.
-    }
+    if (whenPossible) this.#decisionLog.writeWhenPossible(record, written)
+    else this.#decisionLog.write(record, written)
   }
 }

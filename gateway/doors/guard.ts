@@ -34,7 +34,7 @@ export async function guard<T>(
   } catch (error) {
     const refusal = error instanceof Refusal ? error : undefined
     if (!refusal) now.log.error({ error: now.masker.text(messageOf(error)) }, 'a request failed')
-    return render(now.refuse(attempt.caller, attempt.action, refusal?.reason ?? faultReason(error)), refusal)
+    return render(await now.refuse(attempt.caller, attempt.action, refusal?.reason ?? faultReason(error)), refusal)
   }
 }
 

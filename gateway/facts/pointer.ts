@@ -19,8 +19,7 @@ export class PointerTree {
    */
   valuesAt(pointer: string): string[] | undefined {
     let node: PointerTree = this
-    for (const step of pointer.split('/').slice(1)) {
-      const key = step.replaceAll('~1', '/').replaceAll('~0', '~')
+    for (const key of stepsOf(pointer)) {
       if (!isObjectText(node.#json) && !(isArrayText(node.#json) && /^(0|[1-9]\d*)$/.test(key))) return []
       const next = node.#split().get(key)
       if ((node.#spellings?.get(foldKey(key)) ?? 0) > (next ? 1 : 0)) return []
@@ -44,4 +43,12 @@ export class PointerTree {
 
 export function childPointer(pointer: string, key: string | number): string {
   return `${pointer}/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`
+}
+
+/** RFC 6901, section 4. */
+export function stepsOf(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
 }

@@ -42,4 +42,7 @@ export const FIRM_RULES = [
   'internal-error',
 ] as const
 
+/** The rules that say that an agent's delegation is over. */
+export const ENDED_RULES: ReadonlySet<string> = new Set<Rule>(['revoked', 'delegation-expired'])
+
 export type Rule = (typeof POLICY_RULES)[number] | (typeof FIRM_RULES)[number]

@@ -45,6 +45,11 @@ export class StockPolicy {
     this.#engine = new Engine({ module, data: this.#data.json, maxMemoryBytes: MAX_MEMORY_BYTES })
   }
 
+  /** The pointers into the arguments that the grants of a chain, and the operator's, read. */
+  pointers(chain: Prepared): string[] {
+    return [...chain.pointers.keys(), ...this.#data.pointers.keys()]
+  }
+
   /** For a launch, `chain` ends with the new link. */
   evaluate(action: Action, chain: Prepared, facts: StockFacts): StockVerdict {
     const input = actionInput(action, chain, this.#data, facts)

@@ -57,7 +57,7 @@ export interface Snapshot extends Resources, Deciding {
   /** Throws `invalid-token`. `upstream` is that of an MCP route. */
   authenticate(token: string, upstream?: string): Promise<Caller>
   admit(caller: Caller, action: Action): Promise<Call>
-  refuse(caller: Caller | undefined, action: Action | UnreadAction, why: Reason): Decision
+  refuse(caller: Caller | undefined, action: Action | UnreadAction, why: Reason): Promise<Decision>
 }
 
 /** Credentials that a reload replaced stay masked, up to this many, the latest first. */
@@ -103,7 +103,7 @@ export async function openSnapshot(config: Config, resources: Resources, previou
     policy,
     policies: new Policies(stock, policy, config, (seconds) => events.emit('evaluated', seconds)),
     masker,
-    recorder: new Recorder({ ...resources, masker, log }),
+    recorder: new Recorder({ ...resources, masker, log }, config.decision_log),
     runs,
     approvals: new Approvals(store, runs, config.approvals.ttl, clock),
     directory: new RunDirectory(store, config, clock),

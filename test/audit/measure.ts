@@ -48,8 +48,7 @@ function writeCall(log, record, events, caller) {
     { ...record.result, id },
   ]
   const decided = { ...record, decision_id: id, trace_id: randomUUID().replaceAll('-', ''), input, result }
-  const line = log.write(decided)
-  events?.emit('decided', { record: decided, line, caller })
+  log.write(decided, (line) => events?.emit('decided', { record: decided, line, caller }))
   const outcome = { outcome_of: id, outcome: 'ok', duration_ms: 12 }
   log.write(outcome)
   events?.emit('settled', { record: outcome, kind: 'tool', server: 'files' })

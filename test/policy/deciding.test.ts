@@ -44,7 +44,10 @@ async function gateway(source, enforcement = {}) {
     runs,
     approvals: new Approvals(store, runs, 60, clock),
     masker,
-    recorder: new Recorder({ decisionLog, masker, events: new EventEmitter(), log }),
+    recorder: new Recorder(
+      { decisionLog, masker, events: new EventEmitter(), log },
+      { arguments: 'masked', max_arguments: 65_536 },
+    ),
     clock,
     log,
   }

@@ -76,6 +76,7 @@ function firstCallLaunch(record: unknown, call: LoggedDecision | undefined): Log
     input: { kind: 'launch', now, issuer, user, claims, run, instruction, agent: parent, chain, launch, findings: [] },
     result: { outcome: 'allow', reasons: [] },
     masked: [],
+    cut: [],
     erased: ['/input/agent/number', '/input/agent/age', '/input/findings'],
   }
 }

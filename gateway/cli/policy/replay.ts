@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { isFirm, judge } from '../../decide/enforcement.ts'
+import { stepsOf } from '../../facts/pointer.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
 import type { Outcome, Reason } from '../../model/decision.ts'
@@ -39,6 +40,7 @@ export const recordSchema = z.object({
   }),
   masked: z.array(z.string()).default([]),
   erased: z.array(z.string()).default([]),
+  cut: z.array(z.string()).default([]),
 })
 
 export type LoggedDecision = z.output<typeof recordSchema>
@@ -81,13 +83,10 @@ function unrecorded({ input, result }: LoggedDecision): string[] {
 }
 
 /** Where the log differs from what the policy would see, among the places that the policy may read. */
-function hiddenReads({ input, masked, erased }: LoggedDecision, reads: string[][] = [[]]): string[] {
+function hiddenReads({ input, masked, erased, cut }: LoggedDecision, reads: string[][] = [[]]): string[] {
   const { arguments: _, ...rest } = input
-  return [...new Set([...masked, ...erased, ...maskedProse(rest, '/input')])].filter((pointer) => {
-    const steps = pointer
-      .split('/')
-      .slice(2)
-      .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
+  return [...new Set([...masked, ...erased, ...cut, ...maskedProse(rest, '/input')])].filter((pointer) => {
+    const steps = stepsOf(pointer).slice(1)
     return reads.some((path) => path.slice(0, steps.length).every((step, i) => step === steps[i]))
   })
 }

@@ -30,14 +30,18 @@ async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boo
   const policy = now.policy?.status()
   const ready = !draining && !store && !log && issuers.some(([, { keys }]) => keys > 0)
   const degraded =
-    error || policy?.error || issuers.some(([, it]) => it.error) || upstreams.some(([, it]) => it.status === 'failing')
+    error ||
+    now.decisionLog.problem ||
+    policy?.error ||
+    issuers.some(([, it]) => it.error) ||
+    upstreams.some(([, it]) => it.status === 'failing')
   return {
     status: draining ? 'draining' : !ready ? 'failing' : degraded ? 'degraded' : 'ok',
     ready,
     version: VERSION,
     config: { ...statusOf(error), restart_needed },
     store: statusOf(store),
-    decision_log: statusOf(log),
+    decision_log: { ...statusOf(log), warning: now.decisionLog.problem },
     policy,
     issuers: Object.fromEntries(issuers),
     upstreams: Object.fromEntries(upstreams),

@@ -26,14 +26,14 @@ const STATUS_OF_CODE: Partial<Record<ErrorCode, number>> = { 'not-found': 404, c
 export function adminRoutes(runtime: Runtime, views: App): App {
   const now = (): Snapshot => runtime.current()
   // Written first, so that nothing is approved or lifted without a record. A second record says if it then failed.
-  const logged = <T>(
+  const logged = async <T>(
     action: string,
     { id, run, user }: Pick<RunSummary, 'id' | 'run' | 'user'>,
     details: object,
     work: () => Promise<T>,
   ): Promise<T> => {
     const about = { run_id: id, run, user, ...details }
-    now().recorder.admin({ action, ...about })
+    await now().recorder.admin({ action, ...about })
     return work().catch((error: unknown) => {
       now().recorder.tryAdmin({ action: 'failed', ...about, attempted: action, error: messageOf(error) })
       throw error

@@ -43,7 +43,7 @@ export const decide: ApiHandler = async ({ now, caller, incoming, origin }) => {
   }
   const fault = findArgumentFault(args.value, undefined, args.json.length)
   const decision = fault
-    ? now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
+    ? await now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
     : (await now.admit(caller, action)).decision
   return Response.json({ decision })
 }

@@ -1,6 +1,6 @@
 import { Counter, Histogram, Registry } from 'prom-client'
 import type { DecisionRecord } from '../../audit/records.ts'
-import type { Sink } from '../../audit/sink.ts'
+import type { LineSink, Sink } from '../../audit/sink.ts'
 import type { Events, Settled } from '../../decide/events.ts'
 import { FIRM_RULES, POLICY_RULES } from '../../model/rules.ts'
 import type { Store } from '../../store/store.ts'
@@ -82,16 +82,20 @@ export class Meters {
   }
 
   /** The same sink, with its failures counted. */
-  sink(sink: Pick<Sink, 'write'>): Pick<Sink, 'write'> {
-    const write = (line: string): void => {
+  sink(sink: Sink): LineSink {
+    const write = (line: string): boolean => {
       try {
-        sink.write(line)
+        return sink.write(line)
       } catch (error) {
         this.#logFailures.inc()
         throw error
       }
     }
-    return { write }
+    const abandon = (): void => {
+      if (sink.blocked) this.#logFailures.inc()
+      sink.abandon()
+    }
+    return { write, abandon, resume: () => sink.resume(), begun: () => sink.begun() }
   }
 
   #decided(record: DecisionRecord): void {
