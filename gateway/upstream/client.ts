@@ -1,7 +1,9 @@
 // The gateway as a client in its own right, for catalogues and health checks.
-import { randomUUID } from 'node:crypto'
+import { randomInt } from 'node:crypto'
 import { isObject, type JsonObject, tryParse, valueAt } from '../json/value.ts'
 import { RemitError } from '../model/errors.ts'
+import { VERSION } from '../version.ts'
+import { reasonIn } from './http-faults.ts'
 import {
   type Exchange,
   GATEWAY_ITSELF,
@@ -10,7 +12,6 @@ import {
   META_CAPABILITIES,
   META_VERSION,
   messageOfValue,
-  QUICK_TIMEOUT_MS,
   type Transport,
 } from './transport.ts'
 
@@ -19,6 +20,8 @@ export interface View {
   modern: boolean
   version?: string
   session?: string
+  /** The user whose session it is. */
+  onBehalfOf?: string
   /** A stateless client's, as JSON text. */
   capabilities?: string
 }
@@ -26,6 +29,8 @@ export interface View {
 /** Some servers list a tool only to clients that can do what it needs. */
 export const OWN_CAPABILITIES: JsonObject = { sampling: {}, elicitation: { form: {}, url: {} } }
 
+/** Some servers take only 32-bit integers. A client that shares the session counts from 0, and cannot guess these. */
+const OWN_IDS = [2 ** 29, 2_000_000_000] as const
 const MAX_PAGES = 1000
 const MAX_TOOLS = 50_000
 
@@ -48,20 +53,32 @@ export function meansLostSession(status: number | undefined, body: string): bool
   return status === 404 || (status === 400 && /session|not initialized/i.test(body.slice(0, 1000)))
 }
 
+export interface OwnClientOptions {
+  timeoutMs(method: string | undefined): number
+  mask(text: string): string
+}
+
 export class OwnClient {
   readonly #transport: Transport
-  readonly #info: JsonObject
-  readonly #timeoutMs: () => number
+  readonly #options: OwnClientOptions
 
-  constructor(transport: Transport, version: string, timeoutMs: () => number) {
-    this.#timeoutMs = timeoutMs
+  constructor(transport: Transport, options: OwnClientOptions) {
     this.#transport = transport
-    this.#info = { name: 'remit', version }
+    this.#options = options
   }
 
-  /** Every page of the tool list. */
+  /** Every page of the tool list. It asks as the client did, and shakes hands only if the server wants a session. */
   listTools(view: View): Promise<unknown[]> {
-    return view.modern || view.session !== undefined ? this.#pages(view) : this.inSession((own) => this.#pages(own))
+    return this.#pages(view).catch((error: unknown) => {
+      const wantsSession = error instanceof UpstreamError && meansLostSession(error.status, error.message)
+      if (view.modern || view.session !== undefined || !wantsSession) throw error
+      return this.inSession((own) => this.#pages(own))
+    })
+  }
+
+  /** Resolves with the HTTP status. A ping opens no session, and may come before a handshake (2025-11-25, Lifecycle). */
+  async ping(): Promise<number> {
+    return (await this.#send({ modern: false }, 'POST', { id: randomInt(...OWN_IDS), method: 'ping' })).head.status
   }
 
   discover(view: View): Promise<unknown> {
@@ -70,7 +87,11 @@ export class OwnClient {
 
   /** Runs `work` in a session of the gateway's own. */
   async inSession<T>(work: (view: View) => Promise<T>): Promise<T> {
-    const params = { protocolVersion: LEGACY_REVISION, capabilities: OWN_CAPABILITIES, clientInfo: this.#info }
+    const params = {
+      protocolVersion: LEGACY_REVISION,
+      capabilities: OWN_CAPABILITIES,
+      clientInfo: { name: 'remit', version: VERSION },
+    }
     const { result, session } = await this.#request({ modern: false }, 'initialize', params)
     const version = valueAt(result, 'protocolVersion')
     const view = { modern: false, session, version: typeof version === 'string' ? version : LEGACY_REVISION }
@@ -83,14 +104,26 @@ export class OwnClient {
   }
 
   async #pages(view: View): Promise<unknown[]> {
-    let tools: unknown[] = []
+    const tools: unknown[] = []
+    const names = new Set<unknown>()
+    const used = new Set<unknown>([''])
     let cursor: unknown
     for (let page = 0; page < MAX_PAGES && tools.length <= MAX_TOOLS; page++) {
-      const { result } = await this.#request(view, 'tools/list', cursor ? { cursor } : {})
+      // An empty cursor is a cursor like any other (2026-07-28, Pagination). But some servers mean "no more" by it, and
+      // then refuse it or start again. Others repeat the last page for ever.
+      const doubtful = used.has(cursor)
+      const { result } = await this.#request(view, 'tools/list', { cursor }).catch((error: unknown) => {
+        if (cursor !== '' || !(error instanceof UpstreamError) || (error.status ?? 500) >= 500) throw error
+        return { result: { tools: [] } as JsonObject }
+      })
       if (!Array.isArray(result.tools)) throw new UpstreamError('answered tools/list with no list of tools')
-      tools = tools.concat(result.tools)
+      const known = names.size
+      for (const tool of result.tools) names.add(valueAt(tool, 'name'))
+      if (doubtful && names.size === known) return tools
+      for (const tool of result.tools) tools.push(tool)
+      used.add(cursor ?? '')
       cursor = result.nextCursor
-      if (!cursor) return tools
+      if (cursor === undefined || cursor === null) return tools
     }
     throw new UpstreamError(`lists over ${MAX_TOOLS} tools or ${MAX_PAGES} pages`)
   }
@@ -99,30 +132,31 @@ export class OwnClient {
     const capabilities = { ...JSON.parse(view.capabilities ?? '{}'), ...OWN_CAPABILITIES }
     const _meta = view.modern ? { [META_VERSION]: view.version, [META_CAPABILITIES]: capabilities } : undefined
     const { head, answer } = await this.#send(view, 'POST', {
-      id: `remit-${randomUUID()}`,
+      id: randomInt(...OWN_IDS),
       method,
       params: { ...params, _meta },
     })
     if (isObject(answer?.result)) return { result: answer.result, session: head.session }
     const error = isObject(answer?.error) ? answer.error : undefined
     const what =
-      typeof error?.code === 'number' ? `error ${error.code}` : head.status < 300 ? 'no result' : `HTTP ${head.status}`
+      typeof error?.code === 'number'
+        ? `answered ${method} with error ${error.code}${reasonIn(JSON.stringify(answer), this.#options.mask)}`
+        : (head.why ?? `answered ${method} with ${head.status < 300 ? 'no result' : `HTTP ${head.status}`}`)
     const lost = view.session !== undefined && meansLostSession(head.status, JSON.stringify(answer) ?? '')
-    throw new UpstreamError(`answered ${method} with ${what}`, lost ? 404 : head.status, error)
+    throw new UpstreamError(what, lost ? 404 : head.status, error)
   }
 
   #send(
     view: View,
     verb: Exchange['verb'],
-    body?: JsonObject & { id?: string; method: string },
+    body?: JsonObject & { id?: number; method: string },
   ): Promise<{ head: Head; answer?: JsonObject }> {
     const headers: Record<string, string> = { accept: 'application/json, text/event-stream' }
     if (view.version) headers['mcp-protocol-version'] = view.version
     if (view.modern && body) headers['mcp-method'] = body.method
     const message = body && messageOfValue(body)
     const exchange = { ...view, verb, headers, message, user: GATEWAY_ITSELF, agent: GATEWAY_ITSELF }
-    // `initialize` may have to wait for a server to be downloaded and started.
-    const limit = body?.method === 'initialize' ? QUICK_TIMEOUT_MS : Math.min(this.#timeoutMs(), QUICK_TIMEOUT_MS)
+    const limit = this.#options.timeoutMs(body?.method)
     return new Promise((resolve, reject) => {
       let head: Head = { status: 0, stream: false }
       const settle = (outcome: JsonObject | undefined | UpstreamError): void => {
@@ -132,7 +166,8 @@ export class OwnClient {
         // Later, so that a response which is about to end keeps its connection.
         setImmediate(() => handle.abort())
       }
-      const timer = setTimeout(() => settle(new UpstreamError(`did not answer within ${limit / 1000} seconds`)), limit)
+      const silent = `did not answer ${body?.method ?? verb} within ${limit / 1000} seconds (its timeout)`
+      const timer = setTimeout(() => settle(new UpstreamError(silent)), limit)
       const handle = this.#transport.send(exchange, {
         head: (it) => {
           head = it
@@ -140,7 +175,7 @@ export class OwnClient {
         event: ({ data = '' }) => {
           const value = tryParse(data)
           if (head.status >= 400) settle(isObject(value) ? value : { text: data })
-          else if (isObject(value) && value.id === body?.id && value.method === undefined) settle(value)
+          else if (isObject(value) && String(value.id) === String(body?.id) && value.method === undefined) settle(value)
         },
         end: () => settle(undefined),
         fail: (why) => settle(new UpstreamError(why)),

@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
 import { messageOf } from '../model/errors.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
-import { VERSION } from '../version.ts'
 import { Catalogue } from './catalogue.ts'
 import { OwnClient, UpstreamError } from './client.ts'
 import { HttpTransport } from './http.ts'
 import { StdioTransport } from './stdio/transport.ts'
-import { MODERN_REVISION, type Transport, type UpstreamSettings } from './transport.ts'
+import { MODERN_REVISION, silenceLimitMs, type Transport, type UpstreamSettings } from './transport.ts'
 
 export interface ConnectionParts {
   /** Applied to whatever the upstream wrote, before it is logged. */
@@ -16,6 +15,9 @@ export interface ConnectionParts {
 }
 
 export type UpstreamHealth = { status: 'unknown' | 'ok' } | { status: 'failing'; error: string }
+
+/** The last words of a process that exited, or the HTTP status of an answer. */
+type HealthDetail = { stderr?: string; status?: number }
 
 const RECHECK_MS = 15_000
 const MODERN = { modern: true, version: MODERN_REVISION }
@@ -32,6 +34,8 @@ export class Connection {
   /** The latest, for the gateway's own requests. A call uses those of its snapshot. */
   #settings: UpstreamSettings
   #recheck: NodeJS.Timeout | undefined
+  /** What came with the fault that health shows. */
+  #detail: HealthDetail | undefined
   #watching = false
   #closed = false
   #requests = 0
@@ -43,7 +47,10 @@ export class Connection {
     this.#maxResponseBytes = maxResponseBytes
     this.#parts = parts
     this.transport = this.#connect()
-    this.#client = new OwnClient(this.transport, VERSION, () => this.#settings.timeout * 1000)
+    this.#client = new OwnClient(this.transport, {
+      timeoutMs: (method) => silenceLimitMs(this.#settings, method, false),
+      mask: parts.mask,
+    })
     this.catalogue = new Catalogue({ server: name, fetch: (view) => this.#client.listTools(view), clock: parts.clock })
   }
 
@@ -61,6 +68,9 @@ export class Connection {
       roots,
       check_arguments,
       timeout,
+      list_timeout,
+      health_check,
+      extensions,
       max_requests,
       ...rest
     }: UpstreamSettings): object => rest
@@ -93,19 +103,33 @@ export class Connection {
 
   /** Its whole tool list, in whichever generation of MCP it speaks. */
   listTools(): Promise<unknown[]> {
-    return this.#client.listTools({ modern: false }).catch(orModern(() => this.#client.listTools(MODERN)))
+    const client = this.#client
+    return client.inSession((view) => client.listTools(view)).catch(orModern(() => client.listTools(MODERN)))
   }
 
-  /** Shakes hands now, so that a wrong address, command or credential shows before the first call, and again while it fails. */
+  /** Checks now, so that a wrong address, command or credential shows before the first call, and again while it fails. */
   async #watch(): Promise<void> {
     this.#watching = true
-    if (this.health.status !== 'ok') {
-      await this.#client
-        .inSession(async () => {})
-        .catch(orModern(() => this.#client.discover(MODERN)))
-        .catch((error: unknown) => this.health.status === 'failing' || this.#report(messageOf(error)))
-    }
+    if (this.health.status !== 'ok')
+      await this.#check().catch((error: unknown) => this.health.status === 'failing' || this.#report(messageOf(error)))
     if (!this.#closed) this.#recheck = setTimeout(() => void this.#watch(), RECHECK_MS).unref()
+  }
+
+  /** Unless told to, it opens no session and starts no process: a server may have only one to give. */
+  async #check(): Promise<void> {
+    const { transport, health } = this
+    const client = this.#client
+    if (this.#settings.health_check === 'handshake') {
+      await client.inSession(async () => {}).catch(orModern(() => client.discover(MODERN)))
+    } else if (transport instanceof StdioTransport) {
+      // Only a process that starts can show that one which exited has recovered.
+      if (health.status !== 'failing' || health.error.startsWith('could not be started'))
+        this.#report(transport.whyUnstartable())
+    } else {
+      // A server that wants a session first refuses the ping, and that shows it to be there as well as an answer does.
+      const status = await client.ping()
+      if (status < 500 && status !== this.#detail?.status) this.#report(undefined)
+    }
   }
 
   close(): Promise<void> {
@@ -116,9 +140,9 @@ export class Connection {
 
   #connect(): Transport {
     const { url, ca, command = '', args = [], env = {}, cwd = '.', ...limits } = this.#settings
-    const { clock } = this.#parts
+    const { clock, mask } = this.#parts
     const maxResponseBytes = this.#maxResponseBytes
-    const onHealth = (error: string | undefined, stderr?: string): void => this.#report(error, stderr)
+    const onHealth = (error: string | undefined, detail?: HealthDetail): void => this.#report(error, detail)
     if (url) {
       const cap = {
         setting: 'max_sessions',
@@ -126,7 +150,7 @@ export class Connection {
         perUser: limits.max_sessions_per_user,
       } as const
       const credential = (): UpstreamSettings['headers'] => this.#settings.headers
-      return new HttpTransport({ url, credential, ca, cap, maxResponseBytes, clock, onHealth })
+      return new HttpTransport({ url, credential, ca, cap, maxResponseBytes, clock, mask, onHealth })
     }
     return new StdioTransport({
       command,
@@ -142,10 +166,12 @@ export class Connection {
     })
   }
 
-  #report(error: string | undefined, stderr?: string): void {
+  #report(error: string | undefined, detail?: HealthDetail): void {
     const { log, mask } = this.#parts
     const was = this.health
     if (this.#closed || (error === undefined && was.status === 'ok')) return
+    const stderr = detail?.stderr
+    this.#detail = detail
     this.health = error === undefined ? { status: 'ok' } : { status: 'failing', error: mask(error) }
     if (this.health.status !== 'failing') {
       if (was.status === 'failing') log.info({ upstream: this.name }, 'upstream is back')

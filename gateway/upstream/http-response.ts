@@ -1,19 +1,33 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import type { Dispatcher } from 'undici'
-import { codeOf, messageOf } from '../model/errors.ts'
+import type { Cookies } from './cookies.ts'
+import { connectionFault, faultOf, reasonIn } from './http-faults.ts'
 import type { Visit } from './http-sessions.ts'
 import { readEvents } from './sse.ts'
-import type { Handle, Receiver } from './transport.ts'
+import type { Exchange, Handle, Receiver } from './transport.ts'
 
 export interface ResponseOptions {
+  url: string
   maxResponseBytes: number
+  /** Applied to whatever the upstream wrote, before it is quoted. */
+  mask(text: string): string
   /** Called with each fault, and with undefined when the upstream answers again. */
-  onHealth(error: string | undefined): void
+  onHealth(error: string | undefined, detail?: { status?: number }): void
+}
+
+/** A request that has been sent, and what is kept about its session. */
+export interface Sent {
+  exchange: Exchange
+  credential: Record<string, string> | undefined
+  visit: Visit | undefined
+  cookies: Cookies
 }
 
 const RELAYED_HEADERS = ['retry-after', 'allow', 'mcp-protocol-version']
 const PLAIN_TEXT = /^[ -~]{1,4096}$/
-const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/
+/** How long the body of a refusal may take. Its status alone says enough. */
+const REASON_TIMEOUT_MS = 2000
+const NO_HEADERS = {}
 
 /** Turns undici's callbacks for one request into a receiver's. */
 export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
@@ -21,15 +35,18 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   readonly flow = { pause: () => this.#controller?.pause(), resume: () => this.#controller?.resume() }
   readonly #receiver: Receiver
   readonly #options: ResponseOptions
-  readonly #visit: Visit | undefined
+  readonly #sent: Sent
   readonly #chunks: Buffer[] = []
   #controller: Dispatcher.DispatchController | undefined
   #feed: ((chunk: Buffer) => void) | undefined
+  #status = 0
+  #headers: IncomingHttpHeaders = NO_HEADERS
+  #reasonTimer: NodeJS.Timeout | undefined
   #size = 0
   #over = false
 
-  constructor(receiver: Receiver, options: ResponseOptions, visit: Visit | undefined) {
-    this.#visit = visit
+  constructor(receiver: Receiver, options: ResponseOptions, sent: Sent) {
+    this.#sent = sent
     this.#receiver = receiver
     this.#options = options
   }
@@ -44,23 +61,27 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   }
 
   onResponseStart(_: Dispatcher.DispatchController, status: number, headers: IncomingHttpHeaders): void {
-    if (status < 200) return
+    const { exchange, cookies, visit } = this.#sent
     const session = first(headers['mcp-session-id']) || undefined
-    const fault = faultOf(status, session)
-    this.#options.onHealth(fault ?? (status >= 500 ? `answered HTTP ${status}` : undefined))
-    if (fault) {
-      this.#fail(fault)
+    this.#status = status
+    this.#headers = headers
+    if (session !== undefined && !PLAIN_TEXT.test(session)) {
+      this.#failing('gave a session id that is not plain ASCII')
+      return
+    }
+    if (headers['set-cookie']) cookies.keep(exchange, session, [headers['set-cookie']].flat())
+    if (exchange.verb === 'DELETE' && status < 300) cookies.drop(exchange)
+    if (status >= 300) {
+      this.#reasonTimer = setTimeout(() => this.#refused(), REASON_TIMEOUT_MS)
       return
     }
     const stream = status === 200 && /^\s*text\/event-stream\s*(;|$)/i.test(first(headers['content-type']) ?? '')
-    if (stream) this.#feed = readEvents(this.#options.maxResponseBytes, (it) => this.#over || this.#receiver.event(it))
-    let relayed: Record<string, string> | undefined
-    for (const name of RELAYED_HEADERS) {
-      const value = first(headers[name])
-      if (value !== undefined && PLAIN_TEXT.test(value)) relayed = { ...relayed, [name]: value }
+    if (stream) {
+      this.#options.onHealth(undefined)
+      this.#feed = readEvents(this.#options.maxResponseBytes, (it) => this.#over || this.#receiver.event(it))
     }
-    const head = { status, stream, session, headers: relayed }
-    this.#visit?.head(head)
+    const head = { status, stream, session, headers: relayed(headers) }
+    visit?.head(head)
     this.#receiver.head(head)
   }
 
@@ -73,36 +94,86 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
       if (!this.#feed) this.#chunks.push(chunk)
     } catch (error) {
       if (!(error instanceof RangeError)) throw error
-      this.#fail(`sent a message over limits.max_response, ${maxResponseBytes} bytes`)
+      if (this.#status >= 300) this.#refused()
+      else this.#fail(`sent a message over limits.max_response, ${maxResponseBytes} bytes`)
     }
   }
 
   onResponseEnd(): void {
-    if (!this.#close()) return
-    if (this.#size > 0) {
-      const data = Buffer.concat(this.#chunks, this.#size).toString()
-      this.#receiver.event({ data: data.startsWith('\ufeff') ? data.slice(1) : data })
-    }
-    this.#receiver.end()
+    if (this.#status >= 300) this.#refused()
+    else if (!this.#over) this.#answered()
   }
 
   onResponseError(_: Dispatcher.DispatchController, error: Error): void {
+    if (this.#status >= 300) this.#refused()
     if (!this.#close()) return
-    const why = this.#controller ? 'broke the connection' : 'cannot be reached'
-    const advice = UNTRUSTED.test(codeOf(error) ?? '') ? '; name the CA that signed it as its ca_file' : ''
+    const sent = this.#controller !== undefined
+    const { brief, full } = connectionFault(error, sent)
     // A stream that breaks says little about the server: proxies cut idle ones.
-    if (!this.#feed) this.#options.onHealth(`${why}: ${messageOf(error)}${advice}`)
-    const fail = (): void => this.#receiver.fail(`${why} (${codeOf(error) ?? error.name})`)
+    if (!this.#feed) this.#options.onHealth(full)
+    const fail = (): void => this.#receiver.fail(brief, !sent)
     if (this.dispatched) fail()
     else queueMicrotask(fail)
+  }
+
+  #answered(): void {
+    const data = this.#body()
+    // A sign-in page, or a web application that answers every path.
+    if (/^\s*</.test(data) && this.#sent.exchange.message?.id !== undefined) {
+      const reason = reasonIn(this.#withoutCredential(data), this.#options.mask)
+      this.#failing(`answered with a web page, and not with MCP${reason}; check its url`)
+      return
+    }
+    this.#close()
+    if (!this.#feed) this.#options.onHealth(undefined)
+    if (data) this.#receiver.event({ data })
+    this.#receiver.end()
+  }
+
+  #refused(): void {
+    if (this.#over) return
+    const { url, mask, onHealth } = this.#options
+    const { exchange, visit } = this.#sent
+    const status = this.#status
+    const body = this.#withoutCredential(this.#body())
+    const hide = (text: string): string => mask(this.#withoutCredential(text))
+    const { why, withheld, failing } = faultOf(exchange, { url, status, headers: this.#headers, body }, hide)
+    if (failing) onHealth(why, { status })
+    const head = { status, stream: false, headers: relayed(this.#headers), why }
+    if (!withheld) visit?.head(head)
+    this.abort()
+    // A 303 is how a server answers a POST that it has carried out (RFC 9110, 15.4.4).
+    if (withheld) this.#receiver.fail(why, status !== 303)
+    else {
+      this.#receiver.head(head)
+      if (body) this.#receiver.event({ data: body })
+      this.#receiver.end()
+    }
+  }
+
+  #body(): string {
+    const text = this.#size > 0 ? Buffer.concat(this.#chunks).toString() : ''
+    return text.startsWith('\ufeff') ? text.slice(1) : text
+  }
+
+  /** Error pages often quote the request's headers, and an agent must never see the credential. */
+  #withoutCredential(text: string): string {
+    const secrets = Object.values(this.#sent.credential ?? {}).flatMap((value) => value.match(/\S{8,}$/) ?? [])
+    return secrets.reduce((it, secret) => it.replaceAll(secret, '[credential]'), text)
   }
 
   /** False if it was over already. */
   #close(): boolean {
     if (this.#over) return false
     this.#over = true
-    this.#visit?.over()
+    clearTimeout(this.#reasonTimer)
+    this.#sent.visit?.over()
     return true
+  }
+
+  #failing(why: string): void {
+    this.#options.onHealth(why, { status: this.#status })
+    this.#fail(why)
   }
 
   #fail(why: string): void {
@@ -112,11 +183,13 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   }
 }
 
-/** These concern the gateway's credential or address. Relayed, they would send the client off to log in. */
-function faultOf(status: number, session: string | undefined): string | undefined {
-  if (session !== undefined && !PLAIN_TEXT.test(session)) return 'gave a session id that is not plain ASCII'
-  if (status === 401 || status === 403 || status === 407) return `refused the gateway's credential (HTTP ${status})`
-  return status >= 300 && status < 400 ? `redirects (HTTP ${status}), so its url must be the final address` : undefined
+function relayed(headers: IncomingHttpHeaders): Record<string, string> | undefined {
+  let kept: Record<string, string> | undefined
+  for (const name of RELAYED_HEADERS) {
+    const value = first(headers[name])
+    if (value !== undefined && PLAIN_TEXT.test(value)) kept = { ...kept, [name]: value }
+  }
+  return kept
 }
 
 function first(value: string | string[] | undefined): string | undefined {

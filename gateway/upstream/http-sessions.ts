@@ -20,12 +20,12 @@ const EVICTABLE_MS = 300_000
 export class HttpSessions {
   readonly #cap: SessionCap
   readonly #clock: Clock
-  readonly #end: (session: string) => void
+  readonly #end: (session: string, user: string) => void
   readonly #entries = new Set<Entry>()
   readonly #byId = new Map<string | undefined, Entry>()
 
   /** `end` tells the upstream that a session is over. */
-  constructor(cap: SessionCap, clock: Clock, end: (session: string) => void) {
+  constructor(cap: SessionCap, clock: Clock, end: (session: string, user: string) => void) {
     this.#cap = cap
     this.#clock = clock
     this.#end = end
@@ -68,7 +68,7 @@ export class HttpSessions {
       },
       evict: () => {
         this.#remove(entry)
-        if (entry.id !== undefined) this.#end(entry.id)
+        if (entry.id !== undefined) this.#end(entry.id, user)
       },
     }
     this.#entries.add(entry)

@@ -1,5 +1,6 @@
 import type { Clock } from '../model/runtime.ts'
 import { HttpClient } from '../outbound/client.ts'
+import { Cookies } from './cookies.ts'
 import { type ResponseOptions, ResponseReader } from './http-response.ts'
 import { HttpSessions } from './http-sessions.ts'
 import type { SessionCap } from './session-cap.ts'
@@ -7,7 +8,6 @@ import { answerSoon } from './stdio/reply.ts'
 import { type Exchange, GATEWAY_ITSELF, type Handle, type Receiver, type Transport, tell } from './transport.ts'
 
 export interface HttpOptions extends ResponseOptions {
-  url: string
   /** The credential for a request that brings none, as the gateway's own do. Names are in lower case. */
   credential(): Record<string, string> | undefined
   ca?: string
@@ -21,6 +21,7 @@ export class HttpTransport implements Transport {
   readonly #http: HttpClient
   readonly #origin: string
   readonly #path: string
+  readonly #cookies = new Cookies()
   readonly #sessions: HttpSessions
 
   constructor(options: HttpOptions) {
@@ -29,8 +30,16 @@ export class HttpTransport implements Transport {
     this.#path = url.pathname + url.search
     this.#origin = url.origin
     this.#http = new HttpClient({ tls: { ca: options.ca } })
-    this.#sessions = new HttpSessions(options.cap, options.clock, (session) =>
-      tell(this, { verb: 'DELETE', headers: {}, session, modern: false, user: GATEWAY_ITSELF, agent: GATEWAY_ITSELF }),
+    this.#sessions = new HttpSessions(options.cap, options.clock, (session, onBehalfOf) =>
+      tell(this, {
+        verb: 'DELETE',
+        headers: {},
+        session,
+        modern: false,
+        user: GATEWAY_ITSELF,
+        agent: GATEWAY_ITSELF,
+        onBehalfOf,
+      }),
     )
   }
 
@@ -50,7 +59,11 @@ export class HttpTransport implements Transport {
     const sent: Record<string, string> = Object.assign({}, headers, credential)
     if (session !== undefined) sent['mcp-session-id'] = session
     if (message) sent['content-type'] = 'application/json'
-    const reader = new ResponseReader(receiver, this.#options, this.#sessions.visit(exchange))
+    const cookies = this.#cookies
+    const cookie = cookies.for(exchange)
+    if (cookie) sent.cookie = sent.cookie ? `${sent.cookie}; ${cookie}` : cookie
+    const visit = this.#sessions.visit(exchange)
+    const reader = new ResponseReader(receiver, this.#options, { exchange, credential, visit, cookies })
     this.#http.dispatch(
       { origin: this.#origin, path: this.#path, method: verb, headers: sent, body: message?.text },
       reader,

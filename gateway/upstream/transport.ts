@@ -18,6 +18,12 @@ export interface UpstreamSettings {
   check_arguments: boolean
   /** Seconds that a call may go without a word from the upstream. */
   timeout: number
+  /** The same, for a list, a ping or whatever else runs no tool, prompt or resource. */
+  list_timeout?: number
+  /** `handshake` opens a session of the gateway's own, which not every server can bear. */
+  health_check?: 'light' | 'handshake'
+  /** Extensions of MCP to advertise beside the known ones. Their methods are still refused. */
+  extensions?: string[]
   /** Seconds, for a stdio process. */
   idle_timeout: number
   max_processes: number
@@ -53,6 +59,8 @@ export interface Exchange {
   /** Opaque keys for the run's user and for the agent. */
   user: string
   agent: string
+  /** For a request of the gateway's own in a user's session: that user. */
+  onBehalfOf?: string
 }
 
 export interface Head {
@@ -61,6 +69,8 @@ export interface Head {
   stream: boolean
   session?: string
   headers?: Record<string, string>
+  /** For an HTTP error: its status and reason, as `fail` would give them. */
+  why?: string
 }
 
 export interface StreamEvent {
@@ -76,8 +86,8 @@ export interface Receiver {
   head(head: Head): void
   event(event: StreamEvent): void
   end(): void
-  /** `why` follows the upstream's name in a sentence, and is safe to show to an agent. */
-  fail(why: string): void
+  /** `why` follows the upstream's name in a sentence, and is safe to show to an agent. `untouched` if nothing can have run. */
+  fail(why: string, untouched?: boolean): void
 }
 
 export interface Handle {
@@ -99,13 +109,22 @@ export interface Transport {
 
 export const MODERN_REVISION = '2026-07-28'
 export const LEGACY_REVISION = '2025-11-25'
-/** For whatever runs no tool, prompt or resource. */
-export const QUICK_TIMEOUT_MS = 60_000
 /** The user and agent of the gateway's own requests, which count towards no limit. */
 export const GATEWAY_ITSELF = ''
 export const META_VERSION = 'io.modelcontextprotocol/protocolVersion'
 export const META_CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities'
 export const META_SUBSCRIPTION = 'io.modelcontextprotocol/subscriptionId'
+
+const QUICK_TIMEOUT = 60
+
+/** How long an upstream may stay silent over a request. `runs` says that it runs a tool, prompt or resource. */
+export function silenceLimitMs(settings: UpstreamSettings, method: string | undefined, runs: boolean): number {
+  const { timeout, list_timeout = Math.min(timeout, QUICK_TIMEOUT), command } = settings
+  // A process may have to be downloaded and started first, however quick its calls are.
+  const starts = command !== undefined && (method === 'initialize' || method === 'server/discover')
+  const seconds = starts ? Math.max(timeout, list_timeout, QUICK_TIMEOUT) : runs ? timeout : list_timeout
+  return Math.min(seconds * 1000, 2 ** 31 - 1)
+}
 
 /** `1` and `"1"` are different ids. */
 export function idKey(id: unknown): string {

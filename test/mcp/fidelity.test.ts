@@ -36,6 +36,7 @@ describe('what was judged is what arrives', () => {
     const answer = await send(call(1, 'read'), { headers })
     expect(mock.got()[0].headers).toEqual({
       host: new URL(mock.url).host,
+      'user-agent': expect.stringMatching(/^remit\//),
       authorization: 'Bearer of-the-upstream',
       accept: 'application/json, text/event-stream',
       connection: 'keep-alive',

@@ -87,7 +87,7 @@ test('each refusal has its status, is logged once, and keeps the request from th
         agent === null || init ? /^Bearer / : /^Bearer error="invalid_token"/,
       )
   }
-  const own = ({ message }) => String(message.id).startsWith('remit-') || message.method === 'notifications/initialized'
+  const own = ({ message }) => message.method === 'tools/list' && message.id >= 2 ** 29
   expect(mock.seen.filter((it) => !own(it))).toEqual([])
   for (const { token } of [root, expired]) expect(gateway.logText()).not.toContain(token.split('.')[1])
 })

@@ -24,7 +24,11 @@ describe('a process that dies', () => {
   test('at its start gives an error at once, is logged with its last words, and is started again with back-off', async () => {
     const { BROKEN_WHILE, mend } = breaker()
     let now = Date.now()
-    const { gateway, send, server, health } = await scripted({ BROKEN_WHILE }, {}, { clock: () => now })
+    const { gateway, send, server, health } = await scripted(
+      { BROKEN_WHILE },
+      { health_check: 'handshake' },
+      { clock: () => now },
+    )
     expect((await send(INITIALIZE)).message).toMatchObject({
       id: 'open',
       error: { message: 'Upstream mock exited (code 17).' },
@@ -132,7 +136,7 @@ describe('agents that use the same ids', () => {
     const setup = await scripted({ ERA: 'stateless' })
     for (const { messages, expected } of await collide(setup, 6, () => stateless))
       expect(messages).toMatchObject(expected)
-    expect(setup.server.got('server/discover').filter(({ id }) => id === 0)).toHaveLength(1)
+    expect(setup.server.got('server/discover').filter(({ id }) => id > 1e9)).toHaveLength(1)
 
     const abort = new AbortController()
     const gone = setup.send(...stateless(call(1, 'hold'), { signal: abort.signal })).catch(() => {})
@@ -207,5 +211,5 @@ test('processes are capped by name, an idle one makes way, and all stop with the
     404, 200,
   ])
   await gateway.close()
-  expect([server.started().length, server.alive()]).toEqual([4, []])
+  expect([server.started().length, server.alive()]).toEqual([3, []])
 })

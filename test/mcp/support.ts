@@ -63,10 +63,6 @@ export async function inFrontOf(upstream, { settings, grant = { access: 'destruc
 export async function withMock({ tools, sessions, handle, upstream, ...options } = {}) {
   const mock = await startMock({ tools, sessions, handle })
   const setup = await inFrontOf({ url: mock.url, ...upstream }, options)
-  await until(() => {
-    const shook = sessions ? mock.seen.some((it) => it.verb === 'DELETE') : mock.got('notifications/initialized').length
-    if (!shook) throw new Error('the handshake is not over')
-  })
   mock.seen.length = 0
   /** Answers one method in the mock's place. */
   const on = (method, answer) => {

@@ -5,6 +5,7 @@ import { decisionOf, openSession, post, request, tryTool } from '../support/mcp.
 import { event, openStream, reply, startMock } from '../support/mock-upstream.ts'
 import { call, INITIALIZE, stateless, until, withMock } from './support.ts'
 
+const NOT_RUN = 'Nothing was done'
 const JSON_TYPE = { 'content-type': 'application/json' }
 
 describe('a request gets one answer with its id, and is sent once', () => {
@@ -13,9 +14,9 @@ describe('a request gets one answer with its id, and is sent once', () => {
     const faults = [
       ['answered HTTP 502', (it) => it.writeHead(502, { 'content-type': 'text/html' }).end('<h1>Bad gateway</h1>')],
       ['answered HTTP 503', (it) => it.writeHead(503, JSON_TYPE).end('{"error":{"message":"not JSON-RPC"}}')],
-      ['credential (HTTP 401)', (it) => it.writeHead(401, { 'www-authenticate': 'Bearer' }).end()],
-      ['credential (HTTP 403)', (it) => it.writeHead(403).end()],
-      ['redirects', (it) => it.writeHead(307, { location: '/mcp' }).end()],
+      ['credential (HTTP 401)', (it) => it.writeHead(401, { 'www-authenticate': 'Bearer' }).end(), NOT_RUN],
+      ['forbade this request (HTTP 403)', (it) => it.writeHead(403).end(), NOT_RUN],
+      ['redirects', (it) => it.writeHead(307, { location: '/mcp' }).end(), NOT_RUN],
       ['broke the connection', (it) => it.destroy()],
       ['broke the connection', (it) => it.socket.end('not HTTP\r\n\r\n')],
       ['broke the connection', (it) => it.writeHead(200, { 'content-length': 99 }).write('{', () => it.destroy())],
@@ -28,14 +29,14 @@ describe('a request gets one answer with its id, and is sent once', () => {
       ['without an answer', (it) => it.writeHead(200, JSON_TYPE).end('null')],
       ['not plain ASCII', (it) => reply(it.setHeader('mcp-session-id', 'é'), { id: 1, result: {} })],
     ]
-    for (const [id, [why, fault]] of faults.entries()) {
+    for (const [id, [why, fault, effect = 'may have taken effect']] of faults.entries()) {
       on('tools/call', (_, response) => void fault(response))
       const { status, messages, headers } = await send(call(id, 'write'))
       expect({ status, messages }).toMatchObject({
         status: 200,
         messages: [{ id, error: { code: -31502, message: expect.stringContaining(why) } }],
       })
-      expect(messages[0].error.message).toContain('may have taken effect')
+      expect(messages[0].error.message).toContain(effect)
       expect(headers.get('www-authenticate')).toBeNull()
       expect(mock.got()).toHaveLength(id + 1)
     }

@@ -62,8 +62,11 @@ export class Answer {
   }
 
   /** `why` follows the upstream's name in a sentence. */
-  fail(why: string): void {
-    this.#error(UPSTREAM_FAILED, `Upstream ${this.#request.upstream.name} ${why}.${mayHaveRun(this.#awaited)}`)
+  fail(why: string, untouched = false): void {
+    this.#error(
+      UPSTREAM_FAILED,
+      `Upstream ${this.#request.upstream.name} ${why}.${mayHaveRun(this.#awaited, untouched)}`,
+    )
   }
 
   /** Withdraws what the call's decision allowed. */

@@ -1,6 +1,7 @@
 import { replaceAt } from '../../json/text.ts'
 import { isObject, tryParse, valueAt } from '../../json/value.ts'
 import { meansLostSession } from '../../upstream/client.ts'
+import type { Head } from '../../upstream/transport.ts'
 import type { Awaited } from './ownership.ts'
 import { errorText, lostSession, REFUSED, UPSTREAM_FAILED } from './render.ts'
 import type { McpRequest } from './request.ts'
@@ -16,7 +17,7 @@ export interface Rejection {
 export function rejectionOf(
   request: McpRequest,
   awaited: Awaited | undefined,
-  status: number,
+  { status, why = `answered HTTP ${status}` }: Pick<Head, 'status' | 'why'>,
   body: string,
 ): Rejection {
   const idText = awaited?.idText ?? 'null'
@@ -27,7 +28,7 @@ export function rejectionOf(
     return { status, data: valueAt(value, 'id') === (awaited?.id ?? null) ? body : replaceAt(body, ['id'], idText) }
   }
   if (lost) return { status: 404, data: errorText(idText, REFUSED, lostSession().message) }
-  const failure = `Upstream ${request.upstream.name} answered HTTP ${status}.${status < 500 ? '' : mayHaveRun(awaited)}`
+  const failure = `Upstream ${request.upstream.name} ${why}.${status < 500 ? '' : mayHaveRun(awaited)}`
   return {
     status: status < 500 ? status : failureStatus(awaited),
     data: errorText(idText, UPSTREAM_FAILED, failure),
@@ -40,6 +41,7 @@ export function failureStatus(awaited: Awaited | undefined): number {
   return awaited ? 200 : 502
 }
 
-export function mayHaveRun(awaited: Awaited | undefined): string {
-  return awaited?.method === 'tools/call' ? ' The call was not repeated, and may have taken effect.' : ''
+export function mayHaveRun(awaited: Awaited | undefined, untouched = false): string {
+  if (awaited?.method !== 'tools/call') return ''
+  return untouched ? ' Nothing was done.' : ' The call was not repeated, and may have taken effect.'
 }

@@ -45,6 +45,7 @@ export class Relay implements Receiver, OpenStream, InFlight {
   readonly #trail: EventTrail
   #timer: NodeJS.Timeout | undefined
   #status = 0
+  #why: string | undefined
 
   constructor(
     request: McpRequest,
@@ -85,12 +86,13 @@ export class Relay implements Receiver, OpenStream, InFlight {
     this.#timer = setTimeout(() => this.#giveUp(`said nothing for ${limit / 1000} seconds (its timeout)`), limit)
   }
 
-  head({ status, stream, session, headers }: Head): void {
+  head({ status, stream, session, headers, why }: Head): void {
     const { upstream, exchange } = this.#request
     const { client, given } = this.#answer
     if (given) return
     const sealed = session && !exchange.modern && this.#parts.sessionIds.seal(upstream.name, exchange.user, session)
     this.#status = status
+    this.#why = why
     client.headers = { ...headers, ...(sealed && { 'mcp-session-id': sealed }) }
     if (!stream) return
     if (this.listening) this.#stopTimer()
@@ -125,8 +127,8 @@ export class Relay implements Receiver, OpenStream, InFlight {
     else answer.fail('ended its reply without an answer that could be read')
   }
 
-  fail(why: string): void {
-    this.#answer.fail(why)
+  fail(why: string, untouched?: boolean): void {
+    this.#answer.fail(why, untouched)
   }
 
   close(reason?: Reason): void {
@@ -187,7 +189,12 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   #rejected(body: string): void {
-    const { status, data, failure } = rejectionOf(this.#request, this.#awaited, this.#status, body)
+    const { status, data, failure } = rejectionOf(
+      this.#request,
+      this.#awaited,
+      { status: this.#status, why: this.#why },
+      body,
+    )
     // The upstream has yet to notice that the stream which is being resumed is dead. The client tries again.
     if (status === 409 && this.#request.exchange.verb === 'GET')
       this.#answer.give(status, this.#awaited ? undefined : { data })
@@ -206,11 +213,12 @@ export class Relay implements Receiver, OpenStream, InFlight {
 
   /**
    * In a session a disconnect is no cancel: the request goes on, and its outcome is logged. But a server lets a stream
-   * be resumed only once it has seen it close.
+   * be resumed only once it has seen it close. A handshake that is left has no session to go on in.
    */
   #disconnected(): void {
     const { verb, modern } = this.#request.exchange
-    if (verb !== 'GET' && !modern && !this.#resumable) return
+    const opening = this.#awaited?.method === 'initialize'
+    if (verb !== 'GET' && !modern && !opening && !this.#resumable) return
     this.#handle.abort(true)
     this.#answer.give(200, undefined, modern ? 'cancelled' : 'interrupted')
   }

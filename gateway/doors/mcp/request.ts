@@ -4,7 +4,7 @@ import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { OWN_CAPABILITIES, type View } from '../../upstream/client.ts'
-import { type Exchange, META_CAPABILITIES, QUICK_TIMEOUT_MS } from '../../upstream/transport.ts'
+import { type Exchange, META_CAPABILITIES, silenceLimitMs } from '../../upstream/transport.ts'
 import type { Upstream } from '../../upstream/upstream.ts'
 import type { MethodSpec } from './methods.ts'
 
@@ -42,20 +42,17 @@ export function forwardedHeaders(headers: IncomingHttpHeaders, modern: boolean):
 }
 
 /** Whose tools a call sees. */
-export function viewOf({ modern, session, headers, message }: Exchange): View {
+export function viewOf({ modern, session, headers, message, user }: Exchange): View {
   const declared = modern ? valueAt(message?.value, ...CAPABILITIES) : undefined
   // Most clients declare nothing that the gateway's own client does not, and so share one view.
   const unusual = isObject(declared) && Object.keys(declared).some((key) => !Object.hasOwn(OWN_CAPABILITIES, key))
   const capabilities = unusual && message ? textAt(message.text, CAPABILITIES) : undefined
-  return { modern, session, version: headers['mcp-protocol-version'], capabilities }
+  return { modern, session, version: headers['mcp-protocol-version'], capabilities, onBehalfOf: session && user }
 }
 
 /** How long the upstream may stay silent. */
 export function timeoutMs({ upstream, exchange, spec }: McpRequest): number {
-  const own = Math.min(upstream.settings.timeout * 1000, 2 ** 31 - 1)
-  // `initialize` may have to wait for a server to be downloaded and started, however quick its calls are.
-  if (exchange.message?.method === 'initialize' && upstream.settings.command) return QUICK_TIMEOUT_MS
   // Some servers hold back the headers of a listening stream until its first event.
-  const runs = exchange.verb === 'GET' || (spec && !['list', 'session', 'listen'].includes(spec.reach))
-  return runs ? own : Math.min(own, QUICK_TIMEOUT_MS)
+  const runs = exchange.verb === 'GET' || (spec !== undefined && !['list', 'session', 'listen'].includes(spec.reach))
+  return silenceLimitMs(upstream.settings, exchange.message?.method, runs)
 }

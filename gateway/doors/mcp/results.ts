@@ -4,7 +4,7 @@ import { elements, replaceAt, textAt } from '../../json/text.ts'
 import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
 import type { ListItem } from '../../model/action.ts'
 import { UpstreamError } from '../../upstream/client.ts'
-import { withoutServerTasks } from './capabilities.ts'
+import { withRelayedCapabilities } from './capabilities.ts'
 import { type ListSpec, METHODS } from './methods.ts'
 import { type McpRequest, viewOf } from './request.ts'
 
@@ -23,7 +23,9 @@ export function shapeResponse(
   const list = METHODS.get(method)?.list ?? strayList(result)
   if (list) return forOneCaller(filterList(request, call, list, text, result), result, request.exchange.modern)
   if (method === 'resources/read') return forOneCaller(text, result, false)
-  return method === 'initialize' || method === 'server/discover' ? withoutServerTasks(text, value) : text
+  return method === 'initialize' || method === 'server/discover'
+    ? withRelayedCapabilities(text, value, request.upstream.settings.extensions)
+    : text
 }
 
 export function outcomeOf({ result }: JsonObject): CallOutcome {

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
-import { delimiter, join } from 'node:path'
+import { accessSync, constants, statSync } from 'node:fs'
+import { delimiter, join, resolve } from 'node:path'
 import { elements, isArrayText, singleLine } from '../../json/text.ts'
 import { isObject, type JsonObject, tryParse } from '../../json/value.ts'
 import { codeOf } from '../../model/errors.ts'
@@ -40,6 +41,8 @@ const INHERITED = [
   'SSL_CERT_DIR',
   'SSL_CERT_FILE',
 ]
+/** A server that is fetched with npx or uvx, or that calls out, needs these. One that holds a password is a secret. */
+const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY'].flatMap((name) => [name, name.toLowerCase()])
 const STDERR_TAIL = 2000
 /** A low limit on answers must not refuse a burst of requests that the server has yet to read. */
 const MIN_UNREAD_BYTES = 32 * 1024 * 1024
@@ -52,9 +55,10 @@ const LAST_WORDS_MS = 100
 export class Child {
   /** Resolves when its whole process group is gone. */
   readonly gone: Promise<void>
+  /** Whoever takes the process over replaces these. */
+  events: ChildEvents
   readonly #process: ChildProcessWithoutNullStreams | undefined
   readonly #options: ChildOptions
-  readonly #events: ChildEvents
   #line: Buffer[] = []
   #lineBytes = 0
   #stderr = ''
@@ -63,7 +67,7 @@ export class Child {
 
   constructor(options: ChildOptions, events: ChildEvents) {
     this.#options = options
-    this.#events = events
+    this.events = events
     const child = start(options)
     if (typeof child === 'string') {
       this.gone = new Promise<void>(setImmediate).then(() => this.#die(child))
@@ -116,7 +120,7 @@ export class Child {
   #die(why: string): void {
     if (this.#stopping) return
     this.stop()
-    this.#events.exit(why, this.#stderr)
+    this.events.exit(why, this.#stderr)
   }
 
   #read(chunk: Buffer): void {
@@ -140,7 +144,7 @@ export class Child {
   // Anything else is a banner or a stray log line, which clients pass over too.
   #deliver(text: string): void {
     const value = tryParse(text)
-    if (isObject(value)) this.#events.message(text, value)
+    if (isObject(value)) this.events.message(text, value)
     else if (Array.isArray(value)) for (const it of elements(text)) if (!isArrayText(it)) this.#deliver(it)
   }
 
@@ -163,12 +167,28 @@ function start(options: ChildOptions): ChildProcessWithoutNullStreams | string {
   }
 }
 
+/** Why it could not be started, as far as that shows without starting it. */
+export function whyUnstartable(options: ChildOptions): string | undefined {
+  const { command, cwd } = options
+  const folders = command.includes('/') ? [''] : (environment(options).PATH ?? '').split(delimiter)
+  const errors = folders.map((folder) => {
+    try {
+      statSync(`${cwd}/.`)
+      return accessSync(resolve(cwd, folder, command), constants.X_OK)
+    } catch (error) {
+      return error
+    }
+  })
+  return errors.includes(undefined) ? undefined : notStarted(errors.find((it) => codeOf(it) !== 'ENOENT') ?? errors[0])
+}
+
 function notStarted(error: unknown): string {
   return `could not be started (${codeOf(error)}); check its command and cwd`
 }
 
 function environment({ cwd, env }: ChildOptions): NodeJS.ProcessEnv {
-  const inherited = Object.fromEntries(INHERITED.map((name) => [name, process.env[name]]))
+  const proxies = PROXY_VARIABLES.filter((name) => !process.env[name]?.includes('@'))
+  const inherited = Object.fromEntries([...INHERITED, ...proxies].map((name) => [name, process.env[name]]))
   // Last, so that a server installed beside the configuration is found but never stands in for a system program.
   const PATH = [process.env.PATH, join(cwd, 'node_modules/.bin')].filter(Boolean).join(delimiter)
   return { ...inherited, PATH, ...env }

@@ -4,7 +4,7 @@ import { TransientMap } from '../../model/transient-map.ts'
 import type { Occupant } from '../session-cap.ts'
 import { type Exchange, type Handle, idKey, type Receiver } from '../transport.ts'
 import { Backlog } from './backlog.ts'
-import { Child, type ChildOptions, type Exit } from './child.ts'
+import { Child, type ChildEvents, type ChildOptions, type Exit } from './child.ts'
 import { answerSoon, errorFor, NOT_READING, Reply } from './reply.ts'
 import { streamFor } from './routing.ts'
 
@@ -38,15 +38,18 @@ export class Session implements Occupant {
   #started = false
   #closed = false
 
-  constructor(user: string, options: ChildOptions, now: () => number, events: SessionEvents) {
+  /** `process` is one that has had no handshake, or says how to start one. */
+  constructor(user: string, process: Child | ChildOptions, now: () => number, events: SessionEvents) {
     this.user = user
     this.#events = events
     this.#now = now
     this.lastActive = now()
-    this.child = new Child(options, {
+    const own: ChildEvents = {
       message: (text, value) => this.#route(text, value),
       exit: (why, stderr) => this.close(why, stderr),
-    })
+    }
+    this.child = process instanceof Child ? process : new Child(process, own)
+    this.child.events = own
   }
 
   get busy(): boolean {

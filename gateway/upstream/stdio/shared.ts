@@ -10,13 +10,13 @@ import {
   messageOfValue,
   type Receiver,
 } from '../transport.ts'
-import { Child, type ChildOptions, type Exit } from './child.ts'
-import { type Finding, PROBE_ID, Probe } from './probe.ts'
+import type { Child, ChildOptions, Exit } from './child.ts'
+import { type Finding, Probe } from './probe.ts'
 import { errorFor, NOT_READING, Reply } from './reply.ts'
 
 export interface SharedEvents {
-  /** Whether the process turned out to speak stateless MCP. */
-  probed(modern: boolean): void
+  /** Whether the server turned out to speak stateless MCP. If not, its process may be left for a session to take. */
+  probed(modern: boolean, spare?: Child): void
   spawned(child: Child): void
   closed(fault?: Exit & { started: boolean }): void
 }
@@ -39,27 +39,21 @@ const PROGRESS_TOKEN = ['params', '_meta', 'progressToken']
 
 /** One process for all stateless requests. Each gets an id of the gateway's, so that no two callers can collide. */
 export class SharedProcess {
-  readonly child: Child
   lastActive: number
   readonly #events: SharedEvents
   readonly #now: () => number
   readonly #pending = new TransientMap<unknown, Pending>()
   readonly #probe: Probe
-  #lastId = PROBE_ID
+  #child: Child | undefined
+  #lastId = 0
   #versions: unknown[] = []
-  #ready = false
   #closed = false
 
   constructor(options: ChildOptions, now: () => number, events: SharedEvents) {
     this.#events = events
     this.#now = now
     this.lastActive = now()
-    this.child = new Child(options, {
-      message: (text, value) => this.#route(text, value),
-      exit: (why, stderr) => (this.#ready ? this.close(why, stderr) : this.#probe.exited({ why, stderr })),
-    })
-    events.spawned(this.child)
-    this.#probe = new Probe(this.child, options, events.spawned, (finding) => this.#probed(finding))
+    this.#probe = new Probe(options, events.spawned, (finding) => this.#probed(finding))
   }
 
   get busy(): boolean {
@@ -74,11 +68,11 @@ export class SharedProcess {
     const pending = { reply, message, id: textAt(message.text, ['id']) ?? 'null', progressToken }
     this.lastActive = this.#now()
     this.#pending.set(id, pending)
-    if (this.#ready) this.#write(id, pending)
+    if (this.#child) this.#write(id, pending)
     return {
       abort: () => {
-        if (!reply.close() || !this.#pending.delete(id) || !this.#ready) return
-        this.child.write(messageOfValue({ method: 'notifications/cancelled', params: { requestId: id } }).text)
+        if (!reply.close() || !this.#pending.delete(id)) return
+        this.#child?.write(messageOfValue({ method: 'notifications/cancelled', params: { requestId: id } }).text)
       },
     }
   }
@@ -87,7 +81,7 @@ export class SharedProcess {
     if (this.#closed) return
     this.#closed = true
     this.#probe.stop()
-    this.child.stop()
+    this.#child?.stop()
     this.#events.closed(stderr === undefined ? undefined : { why, stderr, started: false })
     for (const { reply } of this.#pending.values()) reply.fail(why)
     this.#pending.clear()
@@ -106,31 +100,32 @@ export class SharedProcess {
       return
     }
     const text = replaceAt(message.text, ['id'], String(id))
-    if (this.child.write(progressToken === undefined ? text : replaceAt(text, PROGRESS_TOKEN, String(id)))) return
+    if (this.#child?.write(progressToken === undefined ? text : replaceAt(text, PROGRESS_TOKEN, String(id)))) return
     this.#pending.delete(id)
     queueMicrotask(() => reply.fail(NOT_READING))
   }
 
   #probed(finding: Finding): void {
-    if (finding !== 'sessions' && !Array.isArray(finding)) {
-      this.close(finding.why, finding.stderr)
-      return
+    if (finding.kind === 'broken') this.close(finding.why, finding.stderr)
+    else if (finding.kind === 'sessions') {
+      this.#events.probed(false, finding.child)
+      for (const { reply } of this.#pending.values()) refuseAsLegacy(reply)
+      this.close('speaks only session-based MCP')
+    } else {
+      this.#versions = finding.versions
+      this.#child = finding.child
+      this.#child.events = {
+        message: (text, value) => this.#route(text, value),
+        exit: (why, stderr) => this.close(why, stderr),
+      }
+      this.#events.probed(true)
+      for (const [id, pending] of this.#pending.entries()) this.#write(id, pending)
     }
-    const modern = finding !== 'sessions'
-    if (modern) this.#versions = finding
-    this.#ready = true
-    this.#events.probed(modern)
-    for (const [id, pending] of this.#pending.entries()) {
-      if (modern) this.#write(id, pending)
-      else refuseAsLegacy(pending.reply)
-    }
-    if (!modern) this.close('speaks only session-based MCP')
   }
 
   #route(text: string, value: JsonObject): void {
     if (typeof value.method === 'string') this.#notify(text, value)
-    else if (value.id !== PROBE_ID) this.#respond(text, value)
-    else this.#probe.answered(value)
+    else this.#respond(text, value)
   }
 
   #respond(text: string, value: JsonObject): void {
@@ -147,7 +142,9 @@ export class SharedProcess {
   #notify(text: string, value: JsonObject): void {
     if (value.id !== undefined) {
       const pong = `{"jsonrpc":"2.0","id":${textAt(text, ['id'])},"result":{}}`
-      this.child.write(value.method === 'ping' ? pong : errorFor(text, -32601, 'Stateless MCP has no server requests.'))
+      this.#child?.write(
+        value.method === 'ping' ? pong : errorFor(text, -32601, 'Stateless MCP has no server requests.'),
+      )
       return
     }
     const path =

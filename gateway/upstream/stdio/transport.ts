@@ -1,7 +1,7 @@
 import type { Clock } from '../../model/runtime.ts'
 import { makeRoom, type SessionCap } from '../session-cap.ts'
 import type { Exchange, Handle, Message, Receiver, Transport } from '../transport.ts'
-import type { Child, ChildOptions, Exit } from './child.ts'
+import { type Child, type ChildOptions, type Exit, whyUnstartable } from './child.ts'
 import { answerSoon } from './reply.ts'
 import { Session } from './session.ts'
 import { refuseAsLegacy, SharedProcess } from './shared.ts'
@@ -10,7 +10,7 @@ export interface StdioOptions extends ChildOptions {
   idleMs: number
   cap: SessionCap
   clock: Clock
-  onHealth(error: string | undefined, stderr?: string): void
+  onHealth(error: string | undefined, detail?: { stderr?: string }): void
   onToolsChanged(session: string): void
 }
 
@@ -20,6 +20,7 @@ const ABANDONED_MS = 30_000
 const BACKOFF_MS = { first: 250, most: 10_000 }
 /** A server that was taken for session-based may since have been upgraded. */
 const LEGACY_FOR_MS = 300_000
+const SPARE_FOR_MS = 5000
 
 /** A stdio server behind Streamable HTTP: a process for each session, and one that stateless requests share. */
 export class StdioTransport implements Transport {
@@ -28,6 +29,8 @@ export class StdioTransport implements Transport {
   readonly #children = new Set<Child>()
   readonly #reaper = setInterval(() => this.#reap(), REAP_INTERVAL_MS).unref()
   #shared: SharedProcess | undefined
+  /** The process that refused a stateless request. Its client is about to open a session, and need not wait for another. */
+  #spare: { child: Child; since: number } | undefined
   #legacyUntil = 0
   #failures = 0
   #backoff: { until: number; why: string } | undefined
@@ -40,6 +43,11 @@ export class StdioTransport implements Transport {
   checkSession({ modern, session, message }: Exchange): 'ok' | 'missing' | 'unknown' {
     if (modern || message?.method === 'initialize') return 'ok'
     return session === undefined ? 'missing' : this.#sessions.has(session) ? 'ok' : 'unknown'
+  }
+
+  /** Why no process could be started, as far as that shows without starting one. */
+  whyUnstartable(): string | undefined {
+    return whyUnstartable(this.#options)
   }
 
   makeRoom(user: string): string | undefined {
@@ -61,6 +69,7 @@ export class StdioTransport implements Transport {
   async close(): Promise<void> {
     this.#closed = true
     clearInterval(this.#reaper)
+    this.#takeSpare()?.stop()
     for (const process of [...this.#sessions.values(), this.#shared]) process?.close('was stopped with the gateway')
     await Promise.all([...this.#children].map(({ gone }) => gone))
   }
@@ -74,9 +83,13 @@ export class StdioTransport implements Transport {
     if (refusal) return answerSoon(exchange, receiver, (reply) => reply.fail(refusal))
     this.#shared ??= new SharedProcess(this.#options, clock, {
       spawned: (child) => this.#track(child),
-      probed: (modern) => {
+      probed: (modern, spare) => {
         if (modern) this.#options.onHealth(undefined)
         else this.#legacyUntil = clock() + LEGACY_FOR_MS
+        if (!spare) return
+        this.#takeSpare()?.stop()
+        this.#spare = { child: spare, since: clock() }
+        spare.events = { message() {}, exit: () => this.#takeSpare() }
       },
       closed: (fault) => {
         this.#shared = undefined
@@ -90,7 +103,7 @@ export class StdioTransport implements Transport {
   #open(user: string): Session | string {
     const refusal = this.#cannotStart() ?? this.makeRoom(user)
     if (refusal) return refusal
-    const session: Session = new Session(user, this.#options, this.#options.clock, {
+    const session: Session = new Session(user, this.#takeSpare() ?? this.#options, this.#options.clock, {
       started: () => {
         this.#failures = 0
         this.#options.onHealth(undefined)
@@ -106,6 +119,12 @@ export class StdioTransport implements Transport {
     return session
   }
 
+  #takeSpare(): Child | undefined {
+    const child = this.#spare?.child
+    this.#spare = undefined
+    return child
+  }
+
   #cannotStart(): string | undefined {
     if (this.#closed) return 'was stopped with the gateway'
     const waiting = this.#backoff && this.#options.clock() < this.#backoff.until
@@ -113,7 +132,7 @@ export class StdioTransport implements Transport {
   }
 
   #failed({ why, stderr, started }: Exit & { started: boolean }): void {
-    this.#options.onHealth(why, stderr)
+    this.#options.onHealth(why, { stderr })
     if (started) return
     const now = this.#options.clock()
     // Failures that are far apart are no crash loop.
@@ -130,6 +149,7 @@ export class StdioTransport implements Transport {
 
   #reap(): void {
     const { idleMs, clock } = this.#options
+    if (this.#spare && clock() - this.#spare.since > SPARE_FOR_MS) this.#takeSpare()?.stop()
     for (const process of [...this.#sessions.values(), ...(this.#shared ? [this.#shared] : [])]) {
       const limit = process instanceof Session && process.abandoned ? Math.min(idleMs, ABANDONED_MS) : idleMs
       if (!process.busy && clock() - process.lastActive > limit) process.close('was idle')
