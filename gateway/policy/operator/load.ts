@@ -4,10 +4,16 @@ import { BoundedEngine } from './bounded-engine.ts'
 import { BUILD_HINT, type Contents } from './bundle/contents.ts'
 import { refuse } from './refusal.ts'
 import type { Bounds } from './settings.ts'
-import { verdictOf } from './verdict.ts'
+import { resultVerdictOf, verdictOf } from './verdict.ts'
 
-/** Plain `opa build` gives the package alone. Remit's own build adds two that compute only what is asked. */
-export const ENTRYPOINTS = { package: 'remit/policy', verdict: 'remit/entry/verdict', hidden: 'remit/entry/hidden' }
+/** Plain `opa build` gives the packages alone. Remit's own build adds entrypoints that compute only what is asked. */
+export const ENTRYPOINTS = {
+  package: 'remit/policy',
+  verdict: 'remit/entry/verdict',
+  hidden: 'remit/entry/hidden',
+  resultPackage: 'remit/result',
+  result: 'remit/entry/result',
+}
 
 // Setting a time limit costs more than an evaluation does, so this many items of a list share one.
 const LIST_BATCH = 250
@@ -38,9 +44,17 @@ export async function loadPolicy(
   // A module that has a rule holds its name, so one without the word has no such rule.
   const hides = wrapped ? entrypoints.includes(ENTRYPOINTS.hidden) : Buffer.from(contents.wasm).includes('hidden')
 
+  const resultEntrypoint = wrapped ? ENTRYPOINTS.result : ENTRYPOINTS.resultPackage
+  const judgeResult: OperatorPolicy['judgeResult'] = (input) => {
+    const [result] = engine.evaluate(resultEntrypoint, [input])
+    return resultVerdictOf((name) => ruleOf(result, name))
+  }
+
   return {
+    judgeResult: entrypoints.includes(resultEntrypoint) ? judgeResult : undefined,
     revision: contents.revision,
     hides,
+    // A module holds each of its strings between two NULs.
     readsCalls: Buffer.from(contents.wasm).includes('\0calls\0'),
     evaluate(input) {
       const [result] = evaluate(ENTRYPOINTS.verdict, [input])

@@ -1,5 +1,6 @@
 import { isObject } from '../../json/value.ts'
 import type { Reason, Verdict } from '../../model/decision.ts'
+import { labelSchema } from '../../model/labels.ts'
 
 /** The `source` of the operator's reasons, and the `rule` of one that names none. */
 export const POLICY = 'policy'
@@ -16,6 +17,8 @@ const DEFAULT_MESSAGES = {
   warn: "The operator's policy warns about this.",
 }
 
+const WITHHELD = "The operator's policy withholds this result."
+
 const NOT_ALLOWED: Reason = {
   rule: 'policy-not-allowed',
   message: "The operator's policy does not allow this. Do not retry it; report that it was refused.",
@@ -30,6 +33,17 @@ export function verdictOf(rule: (name: string) => unknown): Verdict {
   return { deny: rule('allow') === true ? deny : [...deny, NOT_ALLOWED], ask: reasons('ask'), warn: reasons('warn') }
 }
 
+/** Reads the rules of `package remit.result`. Throws on a label that is none, since dropping it would lift a limit. */
+export function resultVerdictOf(rule: (name: string) => unknown): { deny: Reason[]; labels: string[] } {
+  const deny = entriesOf(rule('deny')).map((entry) => reasonOf(entry, WITHHELD, 'sensitive-result'))
+  const labels = entriesOf(rule('label')).map((entry) => {
+    const label = labelSchema.safeParse(entry)
+    if (label.success) return label.data
+    throw new Error(`remit.result.label: ${label.error.issues[0]?.message}`)
+  })
+  return { deny: trim(deny), labels: labels.sort() }
+}
+
 function entriesOf(value: unknown): unknown[] {
   if (value === undefined || value === false) return []
   if (Array.isArray(value)) return value
@@ -38,10 +52,10 @@ function entriesOf(value: unknown): unknown[] {
   return Object.entries(value).map(([key, inner]) => (typeof inner === 'string' ? { rule: key, message: inner } : key))
 }
 
-function reasonOf(entry: unknown, fallback: string): Reason {
+function reasonOf(entry: unknown, fallback: string, unnamed: string = POLICY): Reason {
   const { rule, message, msg } = isObject(entry) ? entry : { rule: undefined, message: entry, msg: undefined }
   return {
-    rule: textOf(rule, MAX_RULE_LENGTH) ?? POLICY,
+    rule: textOf(rule, MAX_RULE_LENGTH) ?? unnamed,
     message: textOf(message ?? msg, MAX_MESSAGE_LENGTH) ?? fallback,
     source: POLICY,
   }

@@ -20,6 +20,9 @@ export interface Compiled {
   reads: string[][]
 }
 
+/** For a folder that judges results alone. */
+const ALLOW_ALL = 'package remit.policy\n\nallow := true\n'
+
 const refsSchema = z
   .array(z.array(z.object({ value: z.unknown() }).transform(({ value }) => String(value))))
   .default([])
@@ -33,21 +36,42 @@ export function compile(all: Sources, toolchain: Toolchain, revision?: string): 
   }
   return inWorkspace(sources, toolchain, async (workspace) => {
     await succeed(workspace, toolchain, 'check', '--format', 'json', '--schema', INPUT_SCHEMA, '.')
-    const listed = await succeed(workspace, toolchain, 'deps', '--format', 'json', '--data', '.', 'data.remit.policy')
-    const { base, virtual } = dependenciesSchema.parse(JSON.parse(listed))
-    const rules = new Set(
-      virtual.filter((ref) => ref.slice(0, 3).join('.') === 'data.remit.policy').map((ref) => ref[3]),
-    )
-    if (rules.size === 0) refuse('No rule is in `package remit.policy`, the package that the gateway consults.')
-    if (!rules.has('allow')) {
+    const { rules, reads } = await surveyPackage(workspace, toolchain, 'policy')
+    const mentionsResult = [...sources.values()].some((it) => /^\s*package\s+remit\W+result\b/m.test(it.toString()))
+    const result = mentionsResult ? (await surveyPackage(workspace, toolchain, 'result')).rules : new Set<string>()
+    const judgesResults = result.has('deny') || result.has('label')
+    if (mentionsResult && !judgesResults) refuse('package remit.result has neither a `deny` nor a `label` rule.')
+    if (rules.size === 0 && judgesResults) await workspace.write('remit.allow.rego', ALLOW_ALL)
+    else if (rules.size === 0) refuse('No rule is in `package remit.policy`, the package that the gateway consults.')
+    else if (!rules.has('allow')) {
       refuse('package remit.policy has no `allow` rule, so it would deny everything. Add: default allow := true')
     }
 
-    await workspace.write('remit.entry.rego', wrapper(rules))
-    const entrypoints = [ENTRYPOINTS.package, ENTRYPOINTS.verdict, ...(rules.has('hidden') ? [ENTRYPOINTS.hidden] : [])]
+    await workspace.write('remit.entry.rego', wrapper(rules, judgesResults))
+    const entrypoints = [
+      ENTRYPOINTS.package,
+      ENTRYPOINTS.verdict,
+      ...(rules.has('hidden') ? [ENTRYPOINTS.hidden] : []),
+      ...(judgesResults ? [ENTRYPOINTS.resultPackage, ENTRYPOINTS.result] : []),
+    ]
     const files = await buildWasm(workspace, toolchain, entrypoints, revision ?? digestOf([...sources].flat()))
-    return { files, reads: base.filter(([root]) => root === 'input').map((ref) => ref.slice(1)) }
+    return { files, reads }
   })
+}
+
+/** The names of the rules in `package remit.<name>`, and the paths in `input` that they may read. */
+async function surveyPackage(
+  workspace: Workspace,
+  toolchain: Toolchain,
+  name: string,
+): Promise<{ rules: Set<string | undefined>; reads: string[][] }> {
+  const path = `data.remit.${name}`
+  const listed = await succeed(workspace, toolchain, 'deps', '--format', 'json', '--data', '.', path)
+  const { base, virtual } = dependenciesSchema.parse(JSON.parse(listed))
+  return {
+    rules: new Set(virtual.filter((ref) => ref.slice(0, 3).join('.') === path).map((ref) => ref[3])),
+    reads: base.filter(([root]) => root === 'input').map((ref) => ref.slice(1)),
+  }
 }
 
 export async function buildWasm(
@@ -69,9 +93,10 @@ async function succeed(workspace: Workspace, { dir }: Toolchain, ...args: string
 }
 
 /** Evaluating the whole package would compute and print every helper rule on each call. */
-function wrapper(rules: Set<string | undefined>): string {
-  const select = (...names: string[]): string =>
-    `{${names.map((name) => `"${name}": [value | value := data.remit.policy.${name}]`).join(', ')}}`
-  const hidden = rules.has('hidden') ? `\nhidden := ${select('hidden')}\n` : ''
-  return `package remit.entry\n\nverdict := ${select('allow', 'deny', 'ask', 'warn')}\n${hidden}`
+function wrapper(rules: Set<string | undefined>, judgesResults: boolean): string {
+  const select = (from: string, ...names: string[]): string =>
+    `{${names.map((name) => `"${name}": [value | value := data.remit.${from}.${name}]`).join(', ')}}`
+  const hidden = rules.has('hidden') ? `\nhidden := ${select('policy', 'hidden')}\n` : ''
+  const result = judgesResults ? `\nresult := ${select('result', 'deny', 'label')}\n` : ''
+  return `package remit.entry\n\nverdict := ${select('policy', 'allow', 'deny', 'ask', 'warn')}\n${hidden}${result}`
 }
