@@ -1,9 +1,10 @@
 import { z } from 'zod'
 import { MAX_CHAIN_LINKS, nameSchema } from '../model/chain.ts'
 import { durationSchema } from '../model/duration.ts'
-import { accessSchema, grantSchema, patternsSchema } from '../model/grant.ts'
+import { accessSchema, effectsSchema, grantSchema, patternsSchema, pointerSchema } from '../model/grant.ts'
 import { labelsSchema } from '../model/labels.ts'
 import type { AgentEntry, HandoffAction, OperatorLimits, SubagentLimits } from '../model/limits.ts'
+import type { ToolSettings } from '../model/policy-input.ts'
 import { flag, mapOf, section, wholeNumber } from './values.ts'
 
 const maxAge = z.union([z.literal('none'), durationSchema])
@@ -43,14 +44,21 @@ export const handoffsSchema: z.ZodType<OperatorLimits['handoffs']> = z.strictObj
   per_subagent: mapOf(nameSchema, z.strictObject(actions)).optional(),
 })
 
+export const toolSettingsSchema: z.ZodType<ToolSettings> = z.strictObject({
+  access: accessSchema.optional(),
+  labels: labelsSchema.optional(),
+  effects: effectsSchema.optional(),
+  writes: z.array(pointerSchema).optional(),
+})
+
 export function hostsSchema(path: z.ZodType<string>) {
   return section(
     z.strictObject({
-      tools: mapOf(
+      tools: mapOf(z.string(), toolSettingsSchema).default({}),
+      commands: mapOf(
         z.string(),
-        z.strictObject({ access: accessSchema.optional(), labels: labelsSchema.optional() }),
+        z.strictObject({ access: accessSchema, remote: flag.optional(), effects: effectsSchema.optional() }),
       ).default({}),
-      commands: mapOf(z.string(), z.strictObject({ access: accessSchema, remote: flag.optional() })).default({}),
       scratch_dirs: z.array(path).default([]),
       read_only_phrases: z.array(z.string().trim().min(1, 'expected a phrase')).default([]),
     }),

@@ -3,6 +3,7 @@ import type { Masker, ShownPrincipal } from '../audit/masker.ts'
 import { normaliseUri } from '../facts/uri.ts'
 import type { Action, ListItem, Origin, UnreadAction } from '../model/action.ts'
 import type { Link } from '../model/chain.ts'
+import { writtenPaths } from '../model/changes.ts'
 import type { AgentFacts, InputDocument } from '../model/policy-input.ts'
 import type { RunState } from '../runs/run-state.ts'
 
@@ -39,8 +40,13 @@ export function inputOf(
         .sort(),
     calls: state?.toolCalls,
   }
-  if (action.kind === 'tool') input.tool = action.tool
-  else if (action.kind === 'resource') input.resource = { server: action.server, uri: normaliseUri(action.uri).uri }
+  if (action.kind === 'tool') {
+    const { effects = [], path_arguments: _, ...tool } = action.tool
+    const changes = 'changes' in action ? action.changes : undefined
+    input.tool = tool
+    input.effects = changes?.effects ?? effects
+    input.writes = changes ? writtenPaths(changes) : []
+  } else if (action.kind === 'resource') input.resource = { server: action.server, uri: normaliseUri(action.uri).uri }
   else if (action.kind === 'prompt') input.prompt = { server: action.server, name: action.name }
   else if (action.kind === 'control') input.control = action.control
   else if (action.kind === 'launch') {
@@ -58,6 +64,7 @@ export function maskInput(input: InputDocument, masker: Masker): InputDocument {
   if (method) input.method = masker.text(method)
   if (server) input.server = masker.text(server)
   if (tool) input.tool = { ...tool, server: masker.text(tool.server), name: masker.text(tool.name) }
+  if (input.writes?.length) input.writes = masker.value(input.writes)
   if (resource) input.resource = masker.value(resource)
   if (prompt) input.prompt = masker.value(prompt)
   if (launch) input.launch = masker.link(launch)

@@ -1,4 +1,4 @@
-import type { Access } from '../model/grant.ts'
+import type { Access, Effect } from '../model/grant.ts'
 import type { Wire } from './event.ts'
 import type { Installer } from './setup/installer.ts'
 
@@ -25,6 +25,9 @@ export interface BuiltInTool {
   command?: string
   /** The argument that names the one file that it writes. */
   file?: string
+  /** The argument that holds a patch, which names the files that it writes. */
+  patch?: string
+  effects?: Effect[]
   /** It may act beyond the agent's own machine. */
   remote?: boolean
 }

@@ -1,17 +1,21 @@
-import { classifyCommand } from '../facts/shell/index.ts'
+import { placeWrites, toolChanges } from '../facts/changes.ts'
+import { readPatch } from '../facts/patch.ts'
+import { describeCommand, type ShellOptions } from '../facts/shell/index.ts'
 import { isScratchPath } from '../facts/shell/paths.ts'
 import { HOST_SERVER } from '../model/action.ts'
+import { type Changes, NO_CHANGES } from '../model/changes.ts'
 import type { Access } from '../model/grant.ts'
 import { labelsOf } from '../model/labels.ts'
-import { entriesFitting } from '../model/pattern.ts'
-import type { ToolFacts } from '../model/policy-input.ts'
+import { statedOf } from '../model/pattern.ts'
+import type { ToolFacts, ToolSettings } from '../model/policy-input.ts'
+import type { BuiltInTool } from './host.ts'
 import { HOSTS } from './registry.ts'
 
 export interface HostSettings {
   /** By a built-in tool's name, or by `server/tool` for an MCP tool that is not behind Remit. */
-  tools: Record<string, { access?: Access; labels?: string[] }>
+  tools: Record<string, ToolSettings>
   /** By a command's leading words. */
-  commands: Record<string, { access: Access; remote?: boolean }>
+  commands: ShellOptions['commands']
   scratch_dirs: string[]
 }
 
@@ -25,6 +29,11 @@ export interface HostTool {
   passes?: boolean
   /** The labels that its caller takes. */
   brings?: string[]
+  changes: Changes
+}
+
+interface Whereabouts extends Pick<ShellOptions, 'cwd' | 'cwdMayDiffer'> {
+  planFolder?: string
 }
 
 // A grant says `host/Edit` and names no host, so every door reads the same joined table.
@@ -49,24 +58,61 @@ function describeAccess(
   name: string,
   args: Record<string, unknown>,
   settings: HostSettings,
-  { cwd, planFolder }: { cwd?: string; planFolder?: string } = {},
+  where: Whereabouts = {},
 ): HostTool {
   const builtIn = server === HOST_SERVER
   const known = builtIn ? BUILT_IN.get(name) : undefined
-  const stated = entriesFitting(settings.tools, ...namesOf(server, name)).find((it) => it.access)?.access
-  const local = builtIn && !known?.remote
-  if (stated) return { tool: factsOf(server, name, stated), local }
-  const [command, file] = [known?.command, known?.file].map((it) => (it === undefined ? undefined : args[it]))
-  if (typeof command === 'string') {
-    const options = { commands: settings.commands, scratchDirs: settings.scratch_dirs, cwd }
-    const { access, remoteWrite, hint } = classifyCommand(command, options)
-    return { tool: factsOf(server, name, access), local: !remoteWrite, hint }
+  const stated = statedOf(settings.tools, ...namesOf(server, name))
+  const found = known
+    ? describeKnown(known, args, settings, where)
+    : { access: 'destructive' as const, local: builtIn, hint: UNKNOWN, changes: NO_CHANGES }
+  const { access, ...rest } = found
+  const tool = factsOf(server, name, stated?.access ?? access)
+  const added =
+    known && !stated
+      ? NO_CHANGES
+      : toolChanges({ ...tool, effects: stated?.effects, path_arguments: stated?.writes }, args, where.cwd)
+  const changes = joinChanges(found.changes, added)
+  if (!stated?.access) return { ...rest, tool, changes }
+  return {
+    tool,
+    local: builtIn && !known?.remote,
+    changes: { ...changes, opaque: changes.opaque && { known: stated.access } },
   }
-  // A shell command that could not be read might do anything, anywhere.
-  if (!known || known.command)
-    return { tool: factsOf(server, name, 'destructive'), local: local && !known, hint: UNKNOWN }
+}
+
+function describeKnown(
+  known: BuiltInTool,
+  args: Record<string, unknown>,
+  settings: HostSettings,
+  { cwd, cwdMayDiffer, planFolder }: Whereabouts,
+): Omit<HostTool, 'tool'> & { access: Access } {
+  if (known.command) {
+    const command = args[known.command]
+    // A shell command that could not be read might do anything, anywhere.
+    if (typeof command !== 'string')
+      return { access: 'destructive', local: false, hint: UNKNOWN, changes: { ...NO_CHANGES, unread: true } }
+    const options = { commands: settings.commands, scratchDirs: settings.scratch_dirs, cwd, cwdMayDiffer }
+    const { access, remoteWrite, hint, changes } = describeCommand(command, options)
+    return { access, local: !remoteWrite, hint, changes }
+  }
+  const file = known.file && args[known.file]
+  const text = known.patch && (args[known.patch] ?? args.input ?? args.patch)
+  const patch = typeof text === 'string' ? readPatch(text) : undefined
   const harmless = typeof file === 'string' && isScratchPath(file, [settings.scratch_dirs, planFolder ?? []].flat())
-  return { tool: factsOf(server, name, harmless ? 'read' : known.access), local, passes: known.passes }
+  const writes = typeof file === 'string' ? [{ path: file, possible: harmless }] : (patch?.writes ?? [])
+  const changes: Changes = {
+    effects: [...(known.effects ?? []), ...(patch?.deletes ? ['delete' as const] : [])],
+    ...placeWrites(writes, cwd),
+  }
+  if ((known.file || known.patch) && writes.length === 0) changes.unplaced = 'a file that it does not name'
+  return { access: harmless ? 'read' : known.access, local: !known.remote, passes: known.passes, changes }
+}
+
+function joinChanges(first: Changes, second: Changes): Changes {
+  if (second === NO_CHANGES) return first
+  const effects = [...new Set([...first.effects, ...second.effects])]
+  return { ...first, effects, writes: [...first.writes, ...second.writes], unplaced: first.unplaced ?? second.unplaced }
 }
 
 function factsOf(server: string, name: string, access: Access): ToolFacts {

@@ -1,4 +1,5 @@
 import type { Link } from './chain.ts'
+import type { Changes } from './changes.ts'
 import type { Grant } from './grant.ts'
 import type { ToolFacts } from './policy-input.ts'
 
@@ -51,6 +52,7 @@ export interface ToolAction extends Origin, Labelling, Prompting {
   passes?: boolean
   /** Whether the host's own permission rules or questions cover this call. Absent where there is no host. */
   hostChecks?: boolean
+  changes?: Changes
   /** Added to a refusal for its access: why a shell command does not count as reading. */
   hint?: string
   /** For a message to another agent, which is screened as a hand-off to it. */

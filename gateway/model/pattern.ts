@@ -22,3 +22,9 @@ export function entriesFitting<T>(map: Record<string, T> | undefined, ...names: 
     .sort(([a], [b]) => weight(b) - weight(a))
     .map(([, entry]) => entry)
 }
+
+/** Those entries as one, in which each field comes from the closest entry that states it. */
+export function statedOf<T extends object>(map: Record<string, T> | undefined, ...names: string[]): T | undefined {
+  const entries = entriesFitting(map, ...names)
+  return entries.length > 0 ? Object.assign({}, ...entries.reverse()) : undefined
+}

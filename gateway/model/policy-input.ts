@@ -1,6 +1,6 @@
 import type { HostFacts, Link, UserClaims } from './chain.ts'
 import type { Finding } from './finding.ts'
-import type { Access, Grant } from './grant.ts'
+import type { Access, Effect, Grant } from './grant.ts'
 
 /** MCP's tool hints, with MCP's defaults filled in so that a rule never meets an undefined one. */
 export interface Annotations {
@@ -15,6 +15,19 @@ export interface ToolFacts {
   name: string
   access: Access
   annotations: Annotations
+  /** From a preset or the operator. The input has them at its top level, with what the arguments add. */
+  effects?: Effect[]
+  /** JSON Pointers to the arguments that name what it writes on disk. */
+  path_arguments?: string[]
+}
+
+/** The operator's word on one tool, under `tools.<name>`. */
+export interface ToolSettings {
+  access?: Access
+  labels?: string[]
+  effects?: Effect[]
+  /** JSON Pointers to the arguments that name what it writes on disk. */
+  writes?: string[]
 }
 
 export interface AgentFacts {
@@ -48,7 +61,11 @@ export interface PolicyInput {
   agent: AgentFacts
   /** From the root to `agent`. */
   chain: Link[]
-  tool?: ToolFacts
+  tool?: Omit<ToolFacts, 'effects' | 'path_arguments'>
+  /** Of a tool. */
+  effects?: Effect[]
+  /** Of a tool: the absolute paths that it is known to create, change or remove. */
+  writes?: string[]
   /** `uri` is normalised. For a resource template it is the template. */
   resource?: { server: string; uri: string }
   prompt?: { server: string; name: string }

@@ -47,7 +47,7 @@ export class StockPolicy {
 
   /** The pointers into the arguments that the grants of a chain, and the operator's, read. */
   pointers(chain: Prepared): string[] {
-    return [...chain.pointers.keys(), ...this.#data.pointers.keys()]
+    return [...chain.reads.pointers.keys(), ...this.#data.reads.pointers.keys()]
   }
 
   /** For a launch, `chain` ends with the new link. */

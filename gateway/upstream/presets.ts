@@ -1,4 +1,4 @@
-import type { Access } from '../model/grant.ts'
+import type { Access, Effect } from '../model/grant.ts'
 
 // GitHub's MCP server gives these no `destructiveHint`, so MCP's default overstates them: they only add.
 const GITHUB_ADDS = [
@@ -31,4 +31,19 @@ export const PRESETS: Record<'github', ReadonlyMap<string, Access>> = {
     ...GITHUB_ADDS.map((name) => [name, 'write'] as const),
     ...GITHUB_OVERWRITES.map((name) => [name, 'destructive'] as const),
   ]),
+}
+
+const GITHUB_EFFECTS = new Map<string, Effect[]>([
+  ['push_files', ['commit', 'push']],
+  ['create_or_update_file', ['commit', 'push']],
+  ['update_pull_request_branch', ['commit', 'push']],
+  ['delete_file', ['commit', 'push', 'delete']],
+  ['merge_pull_request', ['commit', 'push', 'publish']],
+  ['create_branch', ['push']],
+])
+
+/** The effects of a tool of GitHub's that is not `read`. All but a user's private settings post something for others to see. */
+export function githubEffects(name: string): Effect[] {
+  if (/notification|star_repository/.test(name)) return []
+  return GITHUB_EFFECTS.get(name) ?? (name.startsWith('delete_') ? ['delete'] : ['publish'])
 }

@@ -1,7 +1,8 @@
 import { valueAt } from '../json/value.ts'
 import type { Access } from '../model/grant.ts'
-import type { Annotations, ToolFacts } from '../model/policy-input.ts'
-import { PRESETS } from './presets.ts'
+import { statedOf } from '../model/pattern.ts'
+import type { Annotations, ToolFacts, ToolSettings } from '../model/policy-input.ts'
+import { githubEffects, PRESETS } from './presets.ts'
 import type { UpstreamSettings } from './transport.ts'
 
 /** A tool as its server describes it, with MCP's defaults for the hints that it leaves out. */
@@ -15,9 +16,11 @@ export function withOverrides(
   tool: ToolFacts,
   { tools, preset }: Pick<UpstreamSettings, 'tools' | 'preset'>,
 ): ToolFacts {
-  const stated = tools && Object.hasOwn(tools, tool.name) ? tools[tool.name]?.access : undefined
-  const access = stated ?? (preset && PRESETS[preset].get(tool.name))
-  return access ? { ...tool, access } : tool
+  const stated = statedOf<ToolSettings>(tools, tool.name)
+  if (!stated && !preset) return tool
+  const access = stated?.access ?? (preset && PRESETS[preset].get(tool.name)) ?? tool.access
+  const effects = stated?.effects ?? (preset && tool.access !== 'read' ? githubEffects(tool.name) : undefined)
+  return { ...tool, access, ...(effects && { effects }), ...(stated?.writes && { path_arguments: stated.writes }) }
 }
 
 function withDefaults(hints: unknown): Annotations {

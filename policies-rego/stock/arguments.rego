@@ -1,6 +1,6 @@
 package remit.stock
 
-operators := ["one_of", "glob", "path_under", "min", "max"]
+operators := ["one_of", "glob", "path_under", "host_in", "min", "max"]
 
 # METADATA
 # description: |
@@ -48,6 +48,12 @@ fails(condition, argument) if {
 }
 
 fails(condition, argument) if {
+	hosts := condition.host_in
+	some i, _ in argument.values
+	not on_host(hosts, argument, i)
+}
+
+fails(condition, argument) if {
 	least := condition.min
 	some value in argument.values
 	not ordered(least, value)
@@ -63,6 +69,8 @@ globbed(patterns, value) if {
 	is_string(value)
 	matches(patterns, value)
 }
+
+on_host(hosts, argument, i) if globbed(hosts, argument.hosts[i])
 
 # Folders and paths arrive normalised and ending in a slash, so a prefix is a run of whole segments.
 under(folders, argument, i) if {

@@ -31,6 +31,13 @@ hidden contains {"item": i, "rule": "tool-not-granted"} if {
 	excludes_tool(bound.grant, item.name)
 }
 
+hidden contains {"item": i, "rule": "effect-not-granted"} if {
+	some bound in bounds
+	some effect in bound.grant.deny_effects
+	some i, item in input.items
+	effect in item.effects
+}
+
 hidden contains {"item": i, "rule": "resource-not-granted"} if {
 	input.kind != "tool"
 	some bound in bounds

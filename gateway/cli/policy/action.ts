@@ -16,7 +16,7 @@ export type ToolLookup = (
   server: string,
   name: string,
   args: Arguments['value'],
-) => Promise<Pick<ToolAction, 'server' | 'tool' | 'unknown' | 'local' | 'hint'>>
+) => Promise<Pick<ToolAction, 'server' | 'tool' | 'unknown' | 'local' | 'hint' | 'changes'>>
 
 const MAX_DEPTH = 100
 

@@ -1,4 +1,5 @@
 import { loadConfig } from '../../config/load.ts'
+import { toolChanges } from '../../facts/changes.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
@@ -37,7 +38,7 @@ export async function evaluate(tool: string | undefined, options: EvalOptions): 
 function lookUp({ upstreams, config: { hosts } }: Snapshot): ToolLookup {
   return async (server, name, args) => {
     const upstream = upstreams.get(server)
-    if (!upstream) return describeHostTool(server, name, args, hosts)
+    if (!upstream) return describeHostTool(server, name, args, hosts, { cwd: process.cwd() })
     const entries = await upstream.connection.listTools().catch((error: unknown) => {
       throw new RemitError(
         'upstream-unavailable',
@@ -45,6 +46,8 @@ function lookUp({ upstreams, config: { hosts } }: Snapshot): ToolLookup {
       )
     })
     const tool = entries.map((entry) => upstream.describe(entry)).find((it) => it?.name === name)
-    return tool ? { server, tool } : { server, tool: describeTool(server, name), unknown: true }
+    return tool
+      ? { server, tool, changes: toolChanges(tool, args) }
+      : { server, tool: describeTool(server, name), unknown: true }
   }
 }

@@ -16,6 +16,7 @@ const decideSchema = z.strictObject({
   arguments: z.custom<JsonObject>(isObject, 'expected a map of keys and values').optional(),
   /** For a tool that sends a message: the ids from the root down to the agent that gets it. */
   to: z.array(nameSchema).min(1).max(MAX_CHAIN_LINKS).optional(),
+  cwd: plainString.max(4096).startsWith('/', 'expected an absolute folder').optional(),
 })
 
 /** `POST /v1/decide`: judges a call to a tool outside MCP. An allow counts as the call, and is charged. */
@@ -37,7 +38,7 @@ export const decide: ApiHandler = async ({ now, caller, incoming, origin }) => {
   const action: ToolAction = {
     ...origin,
     kind: 'tool',
-    ...describeHostTool(server, name, args.value, now.config.hosts),
+    ...describeHostTool(server, name, args.value, now.config.hosts, { cwd: value.cwd }),
     arguments: args,
     recipient: value.to && { paths: [value.to] },
   }

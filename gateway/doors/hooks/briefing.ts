@@ -66,8 +66,14 @@ async function limitsOf({ runs, policies }: Deciding, caller: Caller): Promise<s
   return lines.length > 0 ? ['Your limits, which Remit enforces on every call:', ...lines, ADVICE] : []
 }
 
-function sentencesOf({ tools, deny_tools, args = [], max_calls, delegate }: Grant): (string | undefined)[] {
+function sentencesOf({ tools, deny_tools, args = [], max_calls, delegate, ...rest }: Grant): (string | undefined)[] {
+  const { deny_effects, write_paths, deny_write_paths, deny_commands, ask_above } = rest
   return [
+    deny_effects?.length ? `Do not ${deny_effects.join(', or ')}, by any tool or command.` : undefined,
+    write_paths && `Change only these paths: ${write_paths.join(', ') || 'none'}.`,
+    deny_write_paths?.length ? `Do not change these paths: ${deny_write_paths.join(', ')}.` : undefined,
+    deny_commands?.length ? `Do not run: ${deny_commands.join(', ')}.` : undefined,
+    ask_above && `A person approves each call that needs more than ${ask_above} access.`,
     tools && `Use only these tools: ${tools.join(', ') || 'none'}.`,
     deny_tools?.length ? `Do not use: ${deny_tools.join(', ')}.` : undefined,
     ...args.map((it) => `Arguments of ${it.tools.join(', ')} must satisfy ${JSON.stringify(it.where)}.`),

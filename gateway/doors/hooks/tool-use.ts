@@ -1,6 +1,7 @@
 import type { Caller } from '../../caller/caller.ts'
 import { preview } from '../../decide/admit.ts'
 import { findArgumentFault } from '../../facts/argument-shape.ts'
+import { toolChanges } from '../../facts/changes.ts'
 import type { HookAnswer, Role, ToolCall, ToolResult } from '../../hosts/event.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { Refusal } from '../../http/refusal.ts'
@@ -121,6 +122,7 @@ async function previewQuestions({ session, caller, call }: Use, hostChecks?: boo
         kind: 'tool',
         server,
         tool: entry.facts,
+        changes: toolChanges(entry.facts, args.value),
         arguments: args,
         hostPrompts: call.canAsk,
         hostChecks,

@@ -1,4 +1,5 @@
 import { findArgumentFault } from '../../facts/argument-shape.ts'
+import { toolChanges } from '../../facts/changes.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
@@ -70,6 +71,7 @@ async function toolAction(
       traceId,
       tool,
       unknown: !entry,
+      changes: toolChanges(tool, args.value),
       arguments: args,
       brings: upstream.labelsOf(name),
     },

@@ -13,7 +13,9 @@ export const TOOLS: ToolTable = {
     { access: 'read' },
   ),
   ...toolsNamed('Edit MultiEdit Write', { access: 'write', file: 'file_path' }),
-  ...toolsNamed('NotebookEdit EnterWorktree CronCreate CronDelete', { access: 'write' }),
+  NotebookEdit: { access: 'write', file: 'notebook_path' },
+  ...toolsNamed('EnterWorktree CronCreate CronDelete', { access: 'write' }),
   ...toolsNamed('Bash Monitor', { access: 'destructive', command: 'command' }),
-  ...toolsNamed('Artifact RemoteTrigger', { access: 'destructive', remote: true }),
+  Artifact: { access: 'destructive', remote: true, effects: ['publish'] },
+  RemoteTrigger: { access: 'destructive', remote: true },
 }

@@ -9,6 +9,6 @@ export const TOOLS: ToolTable = {
   ...toolsNamed('view_image web_search read_mcp_resource send_input send_message followup_task resume_agent', {
     access: 'read',
   }),
-  apply_patch: { access: 'write' },
+  apply_patch: { access: 'write', patch: 'command' },
   Bash: { access: 'destructive', command: 'command' },
 }

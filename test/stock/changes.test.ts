@@ -1,0 +1,159 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { afterAll, expect, test } from 'vitest'
+import { toolChanges } from '../../gateway/facts/changes.ts'
+import { describeHostTool } from '../../gateway/hosts/tools.ts'
+import { describeTool, withOverrides } from '../../gateway/upstream/tool-access.ts'
+import { openSnapshot } from '../support/snapshot.ts'
+
+// Every command here is a string to judge. None is run.
+const rows = (text) => text.trim().split(/\n| ¦ /)
+const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'remit-changes-')))
+for (const folder of ['src', 'tests']) mkdirSync(join(cwd, folder))
+for (const file of ['src/a.ts', 'tests/a.ts', 'package.json']) writeFileSync(join(cwd, file), '')
+symlinkSync('../tests', join(cwd, 'src/link'))
+symlinkSync('../tests/new.ts', join(cwd, 'src/dangling'))
+afterAll(() => rmSync(cwd, { recursive: true }))
+
+async function under(grant) {
+  const { now, records, principal, callerOf } = await openSnapshot()
+  const caller = callerOf(principal([{ agent: 'main', grant: { access: 'destructive', ...grant } }]))
+  const decide = async (facts, value) => {
+    const call = await now.admit(caller, { kind: 'tool', ...facts, arguments: { value, json: JSON.stringify(value) } })
+    return call.decision.reasons[0]?.rule ?? 'allow'
+  }
+  const host = (name, args) => decide(describeHostTool('host', name, args, now.config.hosts, { cwd }), args)
+  const factsOf = (name, settings) => withOverrides(describeTool('up', name), settings)
+  const mcp = (name, args, settings = {}) => {
+    const tool = factsOf(name, settings)
+    return decide({ tool, changes: toolChanges(tool, args) }, args)
+  }
+  const listed = async (names, settings) =>
+    (await now.admit(caller, { kind: 'list' })).visible(
+      names.map((it) => ({ kind: 'tool', tool: factsOf(it, settings) })),
+    )
+  const expectAll = async (commands, rule) => {
+    for (const command of rows(commands)) expect.soft(await host('Bash', { command }), command).toBe(rule)
+  }
+  return { host, mcp, listed, records, expectAll }
+}
+
+test('"don\'t push" binds by any route, and nothing else is refused', async () => {
+  const { mcp, listed, expectAll, host } = await under({ deny_effects: ['push'] })
+  await expectAll(
+    `git push ¦ git -C x --no-pager push origin main ¦ /usr/bin/git push ¦ gh pr merge 1 ¦ gh -R a/b pr merge --squash 1
+sudo env A=1 timeout 5 git push ¦ bash -c "sh -c 'git push'" ¦ echo "$(git push)" ¦ echo git push | sh ¦ eval git push
+x=push; git $x ¦ g="git push"; $g ¦ f() { git push; }; f ¦ git -c alias.p=push p ¦ flock l git push ¦ uv run git push
+direnv exec . git push ¦ ssh box 'git push' ¦ git submodule foreach 'git push' ¦ ls | xargs -I{} git -C {} push
+gh api -X PUT repos/a/b/contents/c ¦ curl -X PUT https://api.github.com/repos/a/b/pulls/1/merge ¦ docker build --push .
+python3 -c 'import os; os.system("git push")' ¦ python3 -c 'subprocess.run(["git", "push"])' ¦ git subtree push -P a o b`,
+    'effect-not-granted',
+  )
+  await expectAll(
+    `git commit -m push ¦ git log --grep push ¦ echo git push ¦ git stash push ¦ man git push ¦ npm test ¦ gh pr view "$n"
+grep -r 'git push' . ¦ git -C "$d" add . ¦ gh issue comment 1 -b 'git push' ¦ python3 -c 'print("git push")'`,
+    'allow',
+  )
+  expect(await host('Bash', { command: `${'env '.repeat(40)}git push` })).toBe('effect-not-granted')
+  const github = { preset: 'github' }
+  for (const name of ['push_files', 'merge_pull_request'])
+    expect(await mcp(name, {}, github)).toBe('effect-not-granted')
+  expect(await mcp('ship', {}, { tools: { ship: { effects: ['push'] } } })).toBe('effect-not-granted')
+  expect(await listed(['push_files', 'add_issue_comment'], github)).toEqual([false, true])
+})
+
+test.each([
+  ['commit', 'git commit -am x ¦ git merge a ¦ git cherry-pick a', 'git add . ¦ git merge --abort ¦ git push'],
+  [
+    'install',
+    'npm i a ¦ yarn ¦ pnpm -F a add b ¦ python3 -m pip install a ¦ .venv/bin/pip install a ¦ sudo apt-get -y install a ¦ npx -y a',
+    'npm test ¦ npm run build ¦ npx tsc ¦ pip list ¦ yarn test ¦ yarn --version',
+  ],
+  [
+    'delete',
+    'rm a ¦ find . -delete ¦ git rm a ¦ git clean -fd ¦ git branch -D a ¦ ls | xargs rm ¦ kubectl delete pod a ¦ aws s3 rm s3://a/b',
+    'mv a b ¦ echo a > b ¦ docker run --rm a ¦ git branch a',
+  ],
+  [
+    'publish',
+    'npm publish ¦ gh pr create ¦ gh pr merge ¦ curl -d a https://a.example ¦ vercel --prod ¦ aws s3 cp f s3://b/k --acl private',
+    'git push ¦ curl https://a.example ¦ aws s3 cp s3://b/k f',
+  ],
+])('the effect %s', async (effect, refused, allowed) => {
+  const { expectAll } = await under({ deny_effects: [effect] })
+  await expectAll(refused, 'effect-not-granted')
+  await expectAll(allowed, 'allow')
+})
+
+test.each(['tests', 'tests/', 'tests/*', 'tests/**'])('no write reaches a denied %s', async (pattern) => {
+  const { host, mcp, expectAll } = await under({ deny_write_paths: [`${cwd}/${pattern}`] })
+  await expectAll(
+    `echo > tests/a ¦ sed -i s/a/b/ tests/*.ts ¦ cd tests && touch a ¦ cd nowhere; rm tests/a.ts ¦ cp src/a.ts tests ¦ mv tests t
+rm -rf . ¦ rm -rf * ¦ rm -r te* ¦ touch {src,tests}/b ¦ echo > src/link/b ¦ echo > src/dangling ¦ touch src/link/../tests/b
+ln -s tests t ¦ git checkout -- tests ¦ git -C tests restore a.ts ¦ git reset --hard ¦ find . -name a.ts -delete ¦ echo > "$f"
+for d in src tests; do touch $d/b; done ¦ perl -pi -e s/a/b/ tests/a.ts ¦ dd of=tests/a ¦ chmod -x tests/a.ts ¦ sed -i p */a.ts`,
+    'path-not-granted',
+  )
+  await expectAll(
+    `echo > src/b ¦ cat tests/a.ts ¦ cp tests/a.ts src ¦ cp src/a.ts . ¦ rm *.log ¦ rm -rf build ¦ touch tests2 ¦ npm test
+git commit -am x ¦ cd src && rm -rf * ¦ rm src/link ¦ git checkout main`,
+    'allow',
+  )
+  const patch = '*** Begin Patch\n*** Update File: src/a.ts\n*** Move to: tests/b.ts\n*** End Patch'
+  for (const [name, args] of [
+    ['Edit', { file_path: `${cwd}/src/../tests/a.ts` }],
+    ['Write', { file_path: 'src/link/b' }],
+    ['NotebookEdit', { notebook_path: `${cwd}/tests/a.ipynb` }],
+    ['apply_patch', { command: patch }],
+    ['Bash', { command: `apply_patch <<'P'\n${patch}\nP` }],
+  ]) {
+    expect(await host(name, args), name).toBe('path-not-granted')
+  }
+  expect(await mcp('write_file', { path: `${cwd}/tests/b` })).toBe('path-not-granted')
+})
+
+test('write_paths allows only its own, deny wins, and the log has the facts', async () => {
+  const { expectAll, records } = await under({ write_paths: [`${cwd}/src`], deny_write_paths: [`${cwd}/**/*.lock`] })
+  await expectAll(
+    'echo > a ¦ touch src/link/a ¦ mv package.json src ¦ touch src/a.lock ¦ touch ~/a',
+    'path-not-granted',
+  )
+  await expectAll('cp package.json src ¦ cd src; touch b ¦ ls > /dev/null ¦ rm src/a.ts', 'allow')
+  expect(records.at(-1).input).toMatchObject({ effects: ['delete'], writes: [`${cwd}/src/a.ts`] })
+})
+
+test('deny_commands finds leading words wherever they are nested', async () => {
+  const { expectAll } = await under({ deny_commands: ['npm run migrate', 'psql', 'rm -rf', './deploy.sh'] })
+  await expectAll(
+    `npm run migrate -- up ¦ npm --prefix a run -s migrate ¦ ls && (env A=1 /opt/psql) ¦ bash -c 'echo $(psql)' ¦ rm -f -r a
+bash deploy.sh ¦ find . -exec psql {} +`,
+    'command-not-granted',
+  )
+  await expectAll('npm run migrate:status ¦ npm run build migrate ¦ echo psql ¦ rm -r a ¦ cat deploy.sh', 'allow')
+})
+
+test('a call above ask_above waits for a person', async () => {
+  const { expectAll } = await under({ ask_above: 'read' })
+  await expectAll('touch a', 'approval-required')
+  await expectAll('ls', 'allow')
+})
+
+test('host_in compares the parsed host', async () => {
+  const { mcp } = await under({
+    args: [{ tools: ['up/*'], where: { '/url': { host_in: ['A.example', '*.b.example'] } } }],
+  })
+  for (const url of ['https://a.example', 'http://u:p@A.EXAMPLE.:8/x', 'https://x.y.b.example?q']) {
+    expect(await mcp('fetch', { url }), url).toBe('allow')
+  }
+  const others = ['https://a.example@c.example', 'https://a.example.c.example', 'https://c.example/.b.example', 5]
+  for (const url of [
+    ...others,
+    'https://a.example\\@c.example',
+    'https://xb.example',
+    'https://b.example',
+    'a.example',
+  ]) {
+    expect(await mcp('fetch', { url }), url).toBe('argument-not-granted')
+  }
+})
