@@ -23,6 +23,7 @@ import type { Clock, Logger } from './model/runtime.ts'
 import type { History } from './observe/history/history.ts'
 import { Meters } from './observe/metrics/meters.ts'
 import { type ConfigSource, ConfigWatcher } from './runtime/config-watcher.ts'
+import { notifyOfApprovals } from './runtime/notifications.ts'
 import { Runtime } from './runtime/runtime.ts'
 import type { Resources } from './runtime/snapshot.ts'
 import type { Store } from './store/store.ts'
@@ -130,9 +131,12 @@ async function start(
   onClose(() => {
     const now = runtime.current()
     main.stop()
+    now.approvalWatch.stop()
     return now.streams.drain(now.config.drain_timeout * 1000)
   })
   for (const { connection, settings } of runtime.current().upstreams.values()) connection.adopt(settings)
+  void runtime.current().approvalWatch.resume()
+  onClose(notifyOfApprovals(runtime, adminUrl))
   const apply = (load: () => Config): Promise<void> => runtime.reload(() => complete(load()))
   const watcher = watch && new ConfigWatcher(watch, runtime, apply)
   onClose(() => watcher?.close())

@@ -1,3 +1,4 @@
+import type { Approval } from '../model/approval.ts'
 import type { Link } from '../model/chain.ts'
 import type { Decision, Reason } from '../model/decision.ts'
 import type { InputDocument } from '../model/policy-input.ts'
@@ -68,6 +69,11 @@ export interface AdminRecord {
   admin: { action: string } & Record<string, unknown>
 }
 
+/** An approval that expired or was revoked. A use is in its decision's record, and an answer in an `admin` one. */
+export interface ApprovalEndedRecord {
+  approval_ended: Pick<Approval, 'id' | 'status' | 'run_id' | 'run' | 'user' | 'agent'> & { held: string }
+}
+
 /** Shows that the log can be written again after a fault. */
 export interface RecoveryRecord {
   recovered_from: string
@@ -81,4 +87,5 @@ export interface ShrinkRecord {
 /** `rotate` is the last record of a file that was rotated, and `continue` the first of the next. */
 export type SealReason = 'interval' | 'rotate' | 'continue' | 'exit'
 
-export type LogRecord = DecisionRecord | OutcomeRecord | DelegationRecord | AdminRecord | RecoveryRecord | ShrinkRecord
+export type LogRecord =
+  DecisionRecord | OutcomeRecord | DelegationRecord | AdminRecord | ApprovalEndedRecord | RecoveryRecord | ShrinkRecord

@@ -91,6 +91,10 @@ ${yaml({ upstreams: { [name]: upstream } })}
 decision_log:
   file: decisions.jsonl
 
+# A call that needs a person's approval stays open this long for the answer.
+approvals:
+  wait: 45s
+
 # subagents:
 #   max_launches: 5
 #   max_age: 15m

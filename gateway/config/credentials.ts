@@ -10,6 +10,7 @@ const LOOKS_RANDOM = /^(?=.*\d)(?=.*[a-z])[\w+=.~-]{16,}$/i
 export function credentialsOf({
   upstreams,
   store,
+  approvals,
   identity_providers = [],
 }: Pick<Config, 'upstreams' | 'store'> & Partial<Config>): string[] {
   const found = Object.values(upstreams).flatMap(({ url, headers = {}, env = {}, args = [] }) => {
@@ -27,6 +28,7 @@ export function credentialsOf({
     ]
   })
   found.push(...identity_providers.flatMap((it) => it.sign_in?.client_secret ?? []))
+  found.push(...(approvals?.webhook?.secret ?? []))
   return [...new Set([...found, ...passwordOf(store.url ?? '')])].filter((it) => it.length >= MIN_LENGTH)
 }
 

@@ -4,6 +4,8 @@ import { isFirm } from '../decide/enforcement.ts'
 import { isLoopback } from '../http/headers.ts'
 import { durationSchema } from '../model/duration.ts'
 import { DEFAULT_AUDIENCE } from '../token/claims.ts'
+import { adminAccessShape } from './admin-access-schema.ts'
+import { approvalsSchema } from './approvals-schema.ts'
 import { auditShape } from './audit-schema.ts'
 import { flowsSchema, resultsSchema } from './flow-schema.ts'
 import { checkIssuers, issuersSchema, providersSchema, withIssuers } from './issuer-schema.ts'
@@ -30,6 +32,7 @@ const MIB = 1024 * 1024
 export const adminSchema = section(
   z.strictObject({
     listen: address.default({ host: '127.0.0.1', port: 8788 }),
+    ...adminAccessShape,
     token: z
       .string()
       .regex(/^[\x21-\x7e]+$/, 'expected ASCII text with no spaces; or remove it to have one made')
@@ -98,7 +101,7 @@ export function configSchema(folder: string) {
       flows: flowsSchema.optional(),
       results: resultsSchema.optional(),
       pins: path.optional(),
-      approvals: section(z.strictObject({ ttl: durationSchema.default(900) })),
+      approvals: approvalsSchema,
       hosts: hostsSchema(path),
       limits: section(
         z.strictObject({

@@ -10,10 +10,10 @@ import { messageOf } from '../model/errors.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
 import type { StockVerdict } from '../policy/stock.ts'
 import type { Approvals } from '../runs/approvals.ts'
-import { fields } from '../runs/records.ts'
+import { HOLD_FIELDS } from '../runs/holds.ts'
 import type { RunState } from '../runs/run-state.ts'
 import type { Runs } from '../runs/runs.ts'
-import { applyApproval } from './approval.ts'
+import { afterDecision, applyApproval } from './approval.ts'
 import { Call } from './call.ts'
 import { combine, denial, type Judgement, judge } from './enforcement.ts'
 import { faultReason } from './faults.ts'
@@ -68,6 +68,7 @@ export async function admit(now: Deciding, caller: Caller, action: Action): Prom
   // If the record could not be written, the call is refused. Give back the budget and the approval that it took.
   if (decision.outcome !== judged.judgement.outcome) await giveBack(now, judged.state)
   if (!goesAhead(decision)) for (const state of oneForEachRun(elsewhere)) await giveBack(now, state)
+  afterDecision(question, decision, now)
   return new Call(decision, question, judged.state, now)
 }
 
@@ -117,7 +118,7 @@ async function judgeAndTake(now: Deciding, question: Question, state: RunState, 
   const others = [...here, ...elsewhere].map((it) => it.verdict)
   let verdict = combine(policies.verdict(question, state), others)
   if (verdict.ask.length > 0 && judge(verdict, policies.enforces).outcome === 'ask') {
-    await state.load([fields.holds])
+    await state.load(HOLD_FIELDS)
     verdict = combine(policies.verdict(question, state), others)
   }
   const bundles = policies.revisions()

@@ -1,23 +1,28 @@
 import type { Masker } from '../audit/masker.ts'
 import { digestOf } from '../json/digest.ts'
-import { stringifyExact } from '../json/exact.ts'
 import { argumentsOf, nameOf } from '../model/action.ts'
-import { agentPath } from '../model/chain.ts'
-import { reason } from '../model/decision.ts'
-import { type Approvals, type HeldAction, MAX_HOLDS } from '../runs/approvals.ts'
+import { agentPath, chainExpiry } from '../model/chain.ts'
+import { type Decision, reason } from '../model/decision.ts'
+import { isLarge, offload } from '../model/offload.ts'
+import { type Approvals, MAX_HOLDS } from '../runs/approvals.ts'
 import type { RunState } from '../runs/run-state.ts'
 import { denial, type Judgement } from './enforcement.ts'
+import { describeHeld } from './held-action.ts'
 import type { Question } from './question.ts'
+import type { Recorder } from './recorder.ts'
 
-/** A person cannot review more than this, and the store should not keep it. */
-const MAX_SHOWN_ARGUMENTS = 32 * 1024
+interface Parts {
+  approvals: Approvals
+  masker: Masker
+  recorder: Recorder
+}
 
 /** Settles an `ask` by what a person has said of this very action, and holds it for them if they have said nothing. */
 export async function applyApproval(
   asked: Judgement,
   question: Question,
   state: RunState,
-  { approvals, masker }: { approvals: Approvals; masker: Masker },
+  { approvals, masker }: Parts,
 ): Promise<Judgement> {
   const { caller, action } = question
   if (action.kind === 'tool' || action.kind === 'launch') {
@@ -27,45 +32,46 @@ export async function applyApproval(
       return { ...asked, outcome: 'allow', reasons: [], approval }
     }
   }
-  const agent = JSON.stringify(agentPath(caller.principal.chain))
+  const path = agentPath(caller.principal.chain)
+  const parent = path.slice(0, -1)
   const body = action.kind === 'launch' ? action.request : (argumentsOf(action)?.json ?? '{}')
+  const what = `${JSON.stringify([action.kind, action.method, nameOf(action)])},${body}`
   const request = {
-    agent: digestOf(agent),
-    action: digestOf(`[${agent},${JSON.stringify([action.kind, action.method, nameOf(action)])},${body}]`),
+    agent: digestOf(JSON.stringify(path)),
+    action: await digest(`[${JSON.stringify(path)},${what}]`),
+    siblingAction: await digest(`[${JSON.stringify(parent)},${what}]`),
+    asker: { id: path.at(-1) ?? '', exp: chainExpiry(caller.principal.chain) },
+    parent,
     rules: [...new Set(asked.reasons.map(({ rule }) => rule))],
+    use: question.id,
   }
-  const hold = await approvals.claim(state, request, () => describe(asked, question, state.now, masker))
+  const describe = (room: number) => describeHeld(question, asked.reasons, masker, state.now, room)
+  const { hold, opened } = (await approvals.claim(caller.runId, state, request, describe)) ?? {}
+  question.hold = { opened, used: hold?.status === 'approved' }
   if (!hold) {
     const full = `An agent may have ${MAX_HOLDS.agent} approvals open, and a run ${MAX_HOLDS.run}. Wait until some are used or expire.`
     return denial(reason('limit-exceeded', full))
   }
   if (hold.status === 'denied') {
-    return denial(reason('approval-denied', `A person denied this (${hold.id}). Do not try again, or in another way.`))
+    const said = hold.reason ? ` They said: "${hold.reason}"` : ''
+    const message = `A person denied this (${hold.id}).${said} Do not try again, or in another way.`
+    return denial(reason('approval-denied', message))
   }
   const approval = { id: hold.id, expires_at: Math.floor(hold.expiresAt / 1000) }
   return hold.status === 'approved' ? { ...asked, outcome: 'allow', reasons: [], approval } : { ...asked, approval }
 }
 
-function describe({ reasons }: Judgement, question: Question, now: number, masker: Masker): HeldAction {
-  const { action, caller } = question
-  const { user, run, instruction, chain } = caller.shown
-  const shown =
-    action.kind === 'launch'
-      ? { ...masker.link(action.link), agent: undefined, exp: undefined, findings: question.inspection.findings }
-      : question.inspection.masked
-  const json = stringifyExact(shown) ?? ''
-  const cut = `${json.slice(0, MAX_SHOWN_ARGUMENTS).toWellFormed()} … (${json.length - MAX_SHOWN_ARGUMENTS} more characters)`
-  return {
-    run_id: caller.runId,
-    run,
-    user,
-    instruction,
-    agent: agentPath(chain),
-    type: chain.at(-1)?.type,
-    task: chain.at(-1)?.task,
-    action: masker.text(nameOf(action)),
-    arguments: json.length > MAX_SHOWN_ARGUMENTS ? cut : shown,
-    reasons: reasons.map((it) => ({ ...it, message: masker.text(it.message) })),
-    requested_at: Math.floor(now / 1000),
-  }
+/** Tells observers of an approval that this call opened, and gives back one that it took and may not use. */
+export function afterDecision(
+  { id, caller, hold }: Question,
+  decision: Decision,
+  { approvals, recorder }: Parts,
+): void {
+  if (hold?.opened && hold.opened.id === decision.approval?.id) recorder.approvalChanged('requested', hold.opened)
+  // A commit that timed out may have been applied all the same.
+  if (hold?.used && decision.outcome !== 'allow') approvals.giveBack(caller.runId, id)
+}
+
+function digest(json: string): string | Promise<string> {
+  return isLarge(json) ? offload<typeof digestOf>('json/digest.js', 'digestOf', json) : digestOf(json)
 }

@@ -1,6 +1,7 @@
 import type { CallOutcome } from '../audit/records.ts'
 import type { ListItem } from '../model/action.ts'
 import type { Decision } from '../model/decision.ts'
+import type { Approvals } from '../runs/approvals.ts'
 import type { RunState } from '../runs/run-state.ts'
 import type { Policies } from './policies.ts'
 import type { Question } from './question.ts'
@@ -19,14 +20,14 @@ export class Call {
   readonly #question: Question
   /** It is present only if the call is allowed. */
   readonly #state: RunState | undefined
-  readonly #parts: { policies: Policies; recorder: Recorder }
+  readonly #parts: { policies: Policies; recorder: Recorder; approvals: Approvals }
   readonly #startedAt = performance.now()
 
   constructor(
     decision: Decision,
     question: Question,
     state: RunState | undefined,
-    parts: { policies: Policies; recorder: Recorder },
+    parts: { policies: Policies; recorder: Recorder; approvals: Approvals },
   ) {
     this.decision = decision
     this.#question = question
@@ -54,5 +55,12 @@ export class Call {
     const { kind, server } = this.#question.action
     const duration_ms = Math.round((performance.now() - this.#startedAt) * 10) / 10
     this.#parts.recorder.outcome({ record: { outcome_of: decisionId, outcome, duration_ms, error }, kind, server })
+  }
+
+  /** For a call that was allowed after its caller had left. Nothing is forwarded, so its approval can be used again. */
+  abandon(): void {
+    const { id, caller, hold } = this.#question
+    this.settle({ outcome: 'cancelled' })
+    if (hold?.used) this.#parts.approvals.giveBack(caller.runId, id)
   }
 }

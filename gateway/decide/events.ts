@@ -1,7 +1,14 @@
 import type { EventEmitter } from 'node:events'
-import type { AdminRecord, DecisionRecord, DelegationRecord, OutcomeRecord } from '../audit/records.ts'
+import type {
+  AdminRecord,
+  ApprovalEndedRecord,
+  DecisionRecord,
+  DelegationRecord,
+  OutcomeRecord,
+} from '../audit/records.ts'
 import type { Caller } from '../caller/caller.ts'
 import type { Action } from '../model/action.ts'
+import type { Approval } from '../model/approval.ts'
 
 export interface Decided {
   record: DecisionRecord
@@ -17,6 +24,8 @@ export interface Settled {
   server?: string
 }
 
+export type ApprovalChange = 'requested' | 'answered'
+
 export interface Administered {
   record: AdminRecord
   line: string
@@ -31,6 +40,8 @@ export type Events = EventEmitter<{
   settled: [Settled]
   admitted: [DelegationRecord]
   administered: [Administered]
+  approval: [ApprovalChange, Approval]
+  approvalEnded: [{ record: ApprovalEndedRecord; line: string }]
   evaluated: [seconds: number]
   reloaded: [source: 'config' | 'policy', result: 'ok' | 'failed']
 }>

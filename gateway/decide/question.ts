@@ -4,6 +4,7 @@ import type { Inspection, Masker } from '../audit/masker.ts'
 import type { Caller } from '../caller/caller.ts'
 import { maskedClasses } from '../facts/sensitive/marks.ts'
 import { type Action, argumentsOf, type ListItem, type Origin, type Prompting } from '../model/action.ts'
+import type { Approval } from '../model/approval.ts'
 import type { Link } from '../model/chain.ts'
 import type { Finding } from '../model/finding.ts'
 import type { StockFacts } from '../policy/stock-input.ts'
@@ -21,6 +22,8 @@ export class Question {
   readonly action: Action
   /** Listing and listening admit nobody, since a sub-agent is numbered at its first call. */
   readonly admits: boolean
+  /** Set once it has been put to the run's approvals: the one that it opened, or whether it may have used one up. */
+  hold?: { opened?: Approval; used?: boolean }
   readonly #masker: Masker
   /** It is set before the question is put, if the action carries anything. */
   examined: Examined | undefined

@@ -5,13 +5,14 @@ import type { Masker } from '../audit/masker.ts'
 import type { AdminRecord, DecisionRecord, LogRecord } from '../audit/records.ts'
 import type { Caller } from '../caller/caller.ts'
 import type { Action, UnreadAction } from '../model/action.ts'
+import type { Approval } from '../model/approval.ts'
 import { type Decision, goesAhead, type Reason } from '../model/decision.ts'
 import { messageOf } from '../model/errors.ts'
 import { ENDED_RULES } from '../model/rules.ts'
 import type { Logger } from '../model/runtime.ts'
 import type { RunState } from '../runs/run-state.ts'
 import type { Judgement } from './enforcement.ts'
-import type { Events, Settled } from './events.ts'
+import type { ApprovalChange, Events, Settled } from './events.ts'
 import { inputOf, maskInput } from './input.ts'
 
 /** What judging an action found. */
@@ -111,6 +112,18 @@ export class Recorder {
     const announce = (line: string): unknown => this.#events.emit('administered', { record: { admin }, line })
     if (admin.action === 'refused' && !this.#decisionLog.ration.allows('', 'admin')) announce('')
     else this.#write({ admin }, announce, true)
+  }
+
+  /** For a change that a decision's or an operator's record has already logged. */
+  approvalChanged(change: ApprovalChange, approval: Approval): void {
+    this.#events.emit('approval', change, approval)
+  }
+
+  /** For an approval that is over without a call having used it or a person having closed it. */
+  approvalEnded(approval: Approval): void {
+    const { id, status, run_id, run, user, agent, action: held } = approval
+    const record = { approval_ended: { id, status, run_id, run, user, agent, held } }
+    this.#write(record, (line) => this.#events.emit('approvalEnded', { record, line }), true)
   }
 
   // A message may quote an argument, so the caller and the log both get it masked.

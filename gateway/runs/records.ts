@@ -29,6 +29,7 @@ export interface RunRecord {
   /** The latest expiry that any of its tokens has shown. */
   exp: number
   endedAt?: number
+  revokedBy?: string
   narrowings: Narrowing[]
   /** Every agent holds these, since a message with no known recipient carried them. */
   labels?: readonly HeldLabel[]
@@ -65,6 +66,9 @@ export interface AgentRecord {
   admission?: Admission
   labels?: readonly HeldLabel[]
   endedAt?: number
+  /** Its parent ended it in the ordinary way, and nobody has revoked it. */
+  finished?: boolean
+  revokedBy?: string
 }
 
 export interface AgentDescription {
@@ -78,18 +82,6 @@ export interface ChildrenRecord {
   launched: number
   /** The children that hold a concurrency slot, each with the time that it frees. Kept only under `max_concurrent`. */
   slots: [id: string, until: number][]
-}
-
-export interface Hold {
-  id: string
-  /** A digest of the agent and the exact action. */
-  action: string
-  /** A digest of the agent alone. */
-  agent: string
-  rules: string[]
-  status: 'pending' | 'approved' | 'denied'
-  scope: 'call' | 'agent'
-  expiresAt: number
 }
 
 type Path = readonly string[]
@@ -108,7 +100,6 @@ export const fields = {
   unseenEnded: 'unseen-ended' as Field<number>,
   /** Allowed calls by `server/tool`. They are counted only while the operator's policy reads them. */
   toolCalls: 'tool-calls' as Field<Record<string, number>>,
-  holds: 'holds' as Field<Hold[]>,
   agent: (path: Path): Field<AgentRecord> => AGENT_FIELD + JSON.stringify(path),
   agentDescription: (path: Path): Field<AgentDescription> => `about:${JSON.stringify(path)}`,
   children: (path: Path): Field<ChildrenRecord> => `children:${JSON.stringify(path)}`,

@@ -72,12 +72,12 @@ export class Runs {
     return this.edit(id, [field], (draft) => draft.get(field)?.task)
   }
 
-  endRun(id: string): Promise<void> {
-    return this.edit(id, [], (draft, run, now) => draft.put(fields.run, { endedAt: now, ...run }))
+  endRun(id: string, revokedBy?: string): Promise<void> {
+    return this.edit(id, [], (draft, run, now) => draft.put(fields.run, { endedAt: now, revokedBy, ...run }))
   }
 
   /** Its descendants end with it, since each of their calls checks every ancestor. */
-  endAgent(id: string, path: readonly string[]): Promise<void> {
+  endAgent(id: string, path: readonly string[], revokedBy?: string): Promise<void> {
     const agent = fields.agent(path)
     const siblings = fields.children(path.slice(0, -1))
     return this.edit(id, [agent, siblings, fields.unseenEnded], (draft, _, now) => {
@@ -87,7 +87,8 @@ export class Runs {
         if (unseen > MAX_UNSEEN_ENDED) throw full(`ended ${MAX_UNSEEN_ENDED} agents that never made a call`)
         draft.put(fields.unseenEnded, unseen)
       }
-      draft.put(agent, { endedAt: now, ...record })
+      const finished = revokedBy === undefined && (record?.endedAt === undefined || record.finished)
+      draft.put(agent, { endedAt: now, revokedBy, ...record, finished })
       const children = draft.get(siblings)
       if (children) draft.put(siblings, { ...children, slots: children.slots.filter(([it]) => it !== path.at(-1)) })
     })

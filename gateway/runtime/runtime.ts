@@ -2,11 +2,12 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Config } from '../config/schema.ts'
 import { messageOf } from '../model/errors.ts'
 import type { Connection } from '../upstream/connection.ts'
+import { ApprovalWatch } from './approval-watch.ts'
 import { OpenStreams } from './open-streams.ts'
 import { closeSources, openSnapshot, type Resources, type Snapshot } from './snapshot.ts'
 import { keepStartupKeys } from './startup-keys.ts'
 
-export type RuntimeParts = Omit<Resources, 'streams' | 'mask' | 'ownUrl'>
+export type RuntimeParts = Omit<Resources, 'streams' | 'approvalWatch' | 'mask' | 'ownUrl'>
 
 export interface ConfigStatus {
   /** Why the newest configuration was refused, while the last good one serves. */
@@ -35,7 +36,14 @@ export class Runtime {
 
   private constructor(parts: RuntimeParts) {
     const streams = new OpenStreams(() => this.#now)
-    this.#resources = { ...parts, streams, ownUrl: () => this.url, mask: (text) => this.#now.masker.text(text) }
+    const approvalWatch = new ApprovalWatch(() => this.#now)
+    this.#resources = {
+      ...parts,
+      streams,
+      approvalWatch,
+      ownUrl: () => this.url,
+      mask: (text) => this.#now.masker.text(text),
+    }
   }
 
   current(): Snapshot {
@@ -51,6 +59,7 @@ export class Runtime {
 
   async close(): Promise<void> {
     this.#closed = true
+    this.#resources.approvalWatch.stop()
     await this.#reloading
     const connections = [...connectionsOf(this.#now), ...this.#retiring]
     await Promise.all([closeSources(this.#now), ...connections.map((it) => it.close())])

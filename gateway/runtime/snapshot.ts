@@ -26,6 +26,7 @@ import { GATEWAY_ISSUER } from '../token/claims.ts'
 import type { SigningKey } from '../token/keys.ts'
 import { Connection } from '../upstream/connection.ts'
 import { Upstream } from '../upstream/upstream.ts'
+import type { ApprovalWatch } from './approval-watch.ts'
 import type { OpenStreams } from './open-streams.ts'
 
 /** What every snapshot shares, because it survives a reload. */
@@ -34,6 +35,7 @@ export interface Resources {
   decisionLog: DecisionLog
   events: Events
   streams: OpenStreams
+  approvalWatch: ApprovalWatch
   /** The first signs, and all verify. */
   signingKeys: [SigningKey, ...SigningKey[]]
   /** Masks with the credentials of the snapshot that is current. */
@@ -105,7 +107,7 @@ export async function openSnapshot(config: Config, resources: Resources, previou
     masker,
     recorder: new Recorder({ ...resources, masker, log }, config.decision_log),
     runs,
-    approvals: new Approvals(store, runs, config.approvals.ttl, clock),
+    approvals: new Approvals(store, runs, config.approvals.ttl, clock, resources.approvalWatch),
     directory: new RunDirectory(store, config, clock),
     publicUrl,
     authenticate: (token, upstream) => authenticator.authenticate(token, upstream),

@@ -1,3 +1,4 @@
+import type { Approval, ApprovalStatus } from '../model/approval.ts'
 import { type Chain, chainExpiry, lastLink } from '../model/chain.ts'
 import type { Decision, Reason } from '../model/decision.ts'
 import type { Duration } from '../model/duration.ts'
@@ -9,6 +10,7 @@ import { readClaims, readUserClaims } from '../token/read.ts'
 import { RefusedError } from './errors.ts'
 import { askGateway, checkGatewayOptions, type GatewayOptions } from './gateway-client.ts'
 import { type Signer, signChain } from './signer.ts'
+import { type WaitOptions, whenAnswered } from './waiting.ts'
 
 export interface DelegateOptions {
   /** Its id among this agent's children. By default, its type and a random suffix. */
@@ -211,6 +213,34 @@ export class Agent {
       expects: 'decision',
     } as const
     return (await askGateway<{ decision: Decision }>(this.#origin.options, this.#token, request)).decision
+  }
+
+  /**
+   * The approvals of this agent and its descendants, oldest first. On the root, those of the whole run.
+   *
+   * @example
+   * const waiting = await run.approvals({ status: 'pending' })
+   */
+  async approvals({ status }: { status?: ApprovalStatus } = {}): Promise<Approval[]> {
+    const route = `/v1/approvals${status ? `?status=${encodeURIComponent(status)}` : ''}`
+    const request = { method: 'GET', route, expects: 'approvals' } as const
+    return (await askGateway<{ approvals: Approval[] }>(this.#origin.options, this.#token, request)).approvals
+  }
+
+  /** One approval of this agent or a descendant. Throws `not-found`. */
+  async approval(id: string): Promise<Approval> {
+    const request = { method: 'GET', route: `/v1/approvals/${encodeURIComponent(id)}`, expects: 'approval' } as const
+    return (await askGateway<{ approval: Approval }>(this.#origin.options, this.#token, request)).approval
+  }
+
+  /**
+   * Resolves when an approval is no longer pending, or with it still pending after `timeout`.
+   *
+   * @example
+   * const { status } = await run.waitForApproval(id, { timeout: '10m' })
+   */
+  waitForApproval(id: string, options: WaitOptions = {}): Promise<Approval> {
+    return whenAnswered(() => this.approval(id), options)
   }
 
   async #grant(request: DelegateOptions): Promise<Grantee> {

@@ -12,7 +12,7 @@ export interface GatewayOptions {
 }
 
 export interface GatewayRequest {
-  method: 'POST' | 'PUT' | 'DELETE'
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE'
   route: string
   body?: object
   /** A member that the answer must have. Without one, the answer must be a 204. */
@@ -44,9 +44,13 @@ export function checkGatewayOptions(options: GatewayOptions): GatewayOptions {
 
 /** Calls a `/v1` route, and returns its JSON. Every failure is a `RemitError`. */
 export async function askGateway<T>(options: GatewayOptions, token: string, request: GatewayRequest): Promise<T> {
-  const { status, text } = await send(options, token, request)
+  // A held request is sent again with time to wait in, so that a gateway which is down is still noticed in `timeoutMs`.
+  const first = await send(options, token, request, 0)
+  const { status, text } = first.wait > 0 ? await send(options, token, request, first.wait) : first
   const answer = parse(text)
   if (request.expects ? status < 300 && answer?.[request.expects] : status === 204) return answer as T
+  const { code, message } = Object(answer?.error)
+  if (status === 404 && code === 'not-found' && request.method === 'GET') throw new RemitError(code, String(message))
   const decision = answer?.decision
   if (status >= 400 && isDecision(decision)) throw new RefusedError(decision, CODE_OF_STATUS[status])
   throw new RemitError(
@@ -59,18 +63,24 @@ async function send(
   { gateway, fetch: transport = fetch, timeoutMs = DEFAULT_TIMEOUT_MS }: GatewayOptions,
   token: string,
   { method, route, body }: GatewayRequest,
-): Promise<{ status: number; text: string }> {
+  waitSeconds: number,
+): Promise<{ status: number; text: string; wait: number }> {
   if (!gateway)
     throw new RemitError(
       'invalid-usage',
       `${method} ${route} needs a gateway. Pass its address as the \`gateway\` option.`,
     )
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' }
+  const headers = {
+    authorization: `Bearer ${token}`,
+    'content-type': 'application/json',
+    prefer: `wait=${waitSeconds}`,
+  }
   const init = { method, headers, body: body && jsonOf(body), redirect: 'error' as const }
-  const signal = AbortSignal.timeout(timeoutMs)
+  const signal = AbortSignal.timeout(Math.min(timeoutMs + waitSeconds * 1000, MAX_TIMEOUT_MS))
   try {
     const response = await transport(`${String(gateway).replace(/\/+$/, '')}${route}`, { ...init, signal })
-    return { status: response.status, text: await response.text() }
+    const wait = Math.ceil(Number(response.headers.get('remit-wait')))
+    return { status: response.status, text: await response.text(), wait }
   } catch (cause) {
     const why = signal.aborted
       ? `no answer in ${timeoutMs} ms`

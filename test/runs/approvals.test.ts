@@ -81,14 +81,14 @@ onEachStore((start) => {
     expect((await ask({ n: 1 }, await agent.delegate())).outcome).toBe('ask')
   })
 
-  test("one agent cannot use up its run's approvals, and an ended agent's are no longer shown", async () => {
+  test("one agent cannot use up its run's approvals, and a revoked agent's are no longer shown", async () => {
     const { gateway, run, agent, ask } = await held()
     expect(tally(await times(101, (n) => tryTool(gateway, agent, 'write', { n })))).toEqual({
       'unstated-write': 100,
       'limit-exceeded': 1,
     })
     const { id } = (await ask({ n: 1 }, await run.delegate())).approval
-    await agent.end()
+    await gateway.admin('POST', `/runs/${run.run}/revoke`, { agent: ['main', 'triage'] })
     expect((await gateway.admin('GET', '/approvals')).body.approvals).toMatchObject([{ id }])
   })
 

@@ -15,9 +15,15 @@ export function registerApprovals(program: Command): void {
       "this exact call, or all of this agent's calls that the same rules hold",
     )
     adminOptions(approvals.command(verb))
-      .description(verb === 'approve' ? 'let a held call through when the agent repeats it' : 'refuse a held call')
+      .description(verb === 'approve' ? 'let a held call through' : 'refuse a held call')
       .argument('<id>', "the approval's id")
       .addOption(scope.choices(['call', 'agent']).default('call'))
+      .option('--reason <text>', verb === 'approve' ? 'why, for the log' : 'why, for the agent and the log')
       .action(async (id, options) => (await import('./answer.ts')).answer(id, verb === 'approve', options))
   }
+
+  adminOptions(approvals.command('withdraw'))
+    .description('take an answer back, such as one for a whole agent')
+    .argument('<id>', "the approval's id")
+    .action(async (id, options) => (await import('./answer.ts')).withdraw(id, options))
 }

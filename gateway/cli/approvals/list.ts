@@ -1,8 +1,9 @@
 import { stringifyExact } from '../../json/exact.ts'
-import type { Approval } from '../../runs/approvals.ts'
+import type { Approval } from '../../model/approval.ts'
+import { showInvisible } from '../../model/invisible.ts'
 import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
-import { print, printJson } from '../output.ts'
+import { print } from '../output.ts'
 import { printTable } from '../table.ts'
 import { relativeTime } from '../wording.ts'
 
@@ -15,12 +16,14 @@ export async function list(options: AdminOptions & { all?: boolean }): Promise<v
     options.all ? '?status=all' : '',
   )
   if (options.json) {
-    printJson(answer)
+    print(showInvisible(stringifyExact(answer, 2)))
     return
   }
   for (const approval of answer.approvals) {
-    print(`${approval.id}  ${approval.status}, expires ${relativeTime(approval.expires_at)}`)
-    printTable([
+    print(
+      `${approval.id}  ${approval.status}${approval.scope === 'agent' ? ' for the agent' : ''}, expires ${relativeTime(approval.expires_at)}`,
+    )
+    const rows = [
       ['  user said', approval.instruction ?? '-'],
       [
         '  agent',
@@ -29,8 +32,11 @@ export async function list(options: AdminOptions & { all?: boolean }): Promise<v
       ['  its task', approval.task ?? '-'],
       ['  wants', `${approval.action} ${stringifyExact(approval.arguments) ?? ''}`],
       ...approval.reasons.map(({ rule, message }) => ['  held by', `${rule}: ${message}`]),
+      ...(approval.cut ? [['  not shown', `${approval.cut} characters of the arguments`]] : []),
+      ...(approval.by ? [['  answered', `by ${approval.by}${approval.reason ? `: ${approval.reason}` : ''}`]] : []),
       [],
-    ])
+    ]
+    printTable(rows.map((row) => row.map(showInvisible)))
   }
   print(answer.approvals.length > 0 ? 'Answer with: remit approvals approve|deny ID' : 'Nothing is waiting.')
 }

@@ -20,6 +20,7 @@ export const endAgent: ApiHandler = (request) => {
   return control(request, { end: path }, async () => {
     await now.runs.endAgent(caller.runId, path)
     await now.streams.sweep(caller.runId)
+    await now.approvalWatch.sweep(caller.runId, true)
     return new Response(null, { status: 204 })
   })
 }
@@ -31,6 +32,7 @@ export const endRun: ApiHandler = (request) => {
   return control(request, { end: [] }, async () => {
     await now.runs.endRun(caller.runId)
     await now.streams.sweep(caller.runId)
+    await now.approvalWatch.sweep(caller.runId, true)
     return new Response(null, { status: 204 })
   })
 }

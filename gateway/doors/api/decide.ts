@@ -9,6 +9,7 @@ import type { ToolAction } from '../../model/action.ts'
 import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { reason } from '../../model/decision.ts'
 import { plainString } from '../../model/grant.ts'
+import { admitOrWait, waitHeader } from './approvals.ts'
 import type { ApiHandler } from './route.ts'
 
 const decideSchema = z.strictObject({
@@ -20,7 +21,8 @@ const decideSchema = z.strictObject({
 })
 
 /** `POST /v1/decide`: judges a call to a tool outside MCP. An allow counts as the call, and is charged. */
-export const decide: ApiHandler = async ({ now, caller, incoming, origin }) => {
+export const decide: ApiHandler = async (request) => {
+  const { now, caller, incoming, origin } = request
   const { value, text } = await readRequest(incoming, decideSchema, now.config.limits)
   const slash = value.tool.indexOf('/')
   const [server, name] = [value.tool.slice(0, slash), value.tool.slice(slash + 1)]
@@ -45,6 +47,6 @@ export const decide: ApiHandler = async ({ now, caller, incoming, origin }) => {
   const fault = findArgumentFault(args.value, undefined, args.json.length)
   const decision = fault
     ? await now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
-    : (await now.admit(caller, action)).decision
-  return Response.json({ decision })
+    : (await admitOrWait(request, action)).decision
+  return Response.json({ decision }, { headers: waitHeader(request, decision) })
 }

@@ -1,6 +1,7 @@
 import { Hono } from 'hono'
 import type { App } from '../../http/listener.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
+import { listApprovals, showApproval } from './approvals.ts'
 import { endAgent, endRun, narrowRun } from './control.ts'
 import { decide } from './decide.ts'
 import { launch } from './launch.ts'
@@ -14,6 +15,8 @@ export function apiDoor(runtime: Runtime): App {
     .post('/v1/runs', route(startRun, runtime))
     .post('/v1/delegations', route(launch, runtime))
     .delete('/v1/delegations/:agent', route(endAgent, runtime))
+    .get('/v1/approvals', route(listApprovals, runtime))
+    .get('/v1/approvals/:id', route(showApproval, runtime))
     .post('/v1/decide', route(decide, runtime))
     .post('/v1/run/narrow', route(narrowRun, runtime))
     .delete('/v1/run', route(endRun, runtime))

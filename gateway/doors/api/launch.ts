@@ -17,6 +17,7 @@ import type { Snapshot } from '../../runtime/snapshot.ts'
 import { GATEWAY_ISSUER } from '../../token/claims.ts'
 import { newLink } from '../../token/link.ts'
 import { mintToken } from '../../token/mint.ts'
+import { admitOrWait, waitHeader } from './approvals.ts'
 import { type ApiHandler, refused } from './route.ts'
 
 /** Some 250,000 model tokens. All of it is screened while other calls wait. */
@@ -35,7 +36,8 @@ const launchSchema = z.strictObject({
 })
 
 /** `POST /v1/delegations`: launches a sub-agent of the caller, or renews one. */
-export const launch: ApiHandler = async ({ now, caller, incoming, origin }) => {
+export const launch: ApiHandler = async (request) => {
+  const { now, caller, incoming, origin } = request
   const { principal } = caller
   const { value, text } = await readRequest(incoming, launchSchema, now.config.limits)
   if (text.length > MAX_HANDOFF_BYTES) {
@@ -52,8 +54,8 @@ export const launch: ApiHandler = async ({ now, caller, incoming, origin }) => {
   // Signed before the decision, so that a launch whose token would be too large takes no number.
   const token = await signChain(principal, [...principal.chain, link], now)
   const action = { ...origin, kind: 'launch' as const, link, context, request: text }
-  const { decision, launched } = await now.admit(caller, action)
-  if (!launched) return refused(decision)
+  const { decision, launched } = await admitOrWait(request, action)
+  if (!launched) return refused(decision, waitHeader(request, decision))
   // A renewal need not repeat the task for the log to go on showing it.
   const task =
     launched.renewed && link.task === undefined

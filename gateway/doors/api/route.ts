@@ -45,6 +45,6 @@ export function route(
   }
 }
 
-export function refused(decision: Decision): Response {
-  return Response.json({ decision }, { status: STATUS_OF_RULE.get(decision.reasons[0]?.rule ?? '') ?? 403 })
+export function refused(decision: Decision, headers?: Record<string, string>): Response {
+  return Response.json({ decision }, { status: STATUS_OF_RULE.get(decision.reasons[0]?.rule ?? '') ?? 403, headers })
 }

@@ -26,6 +26,7 @@ import { METADATA_PATH, oauthOf, resourceMetadata, withMetadataLink } from './re
 import { type Round, Rounds } from './rounds.ts'
 import { SessionIds } from './session-ids.ts'
 import { narrowListen } from './subscriptions.ts'
+import { noteCancellation, waitForAnswer } from './waiting.ts'
 
 /** What the door remembers from one request to the next, and across reloads. */
 interface Memory {
@@ -81,10 +82,18 @@ async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory:
   attempt.releases.push(memory.capacity.enter(request))
   if (request.spec?.reach === 'listen') await narrowListen(request)
 
-  const call = await now.admit(request.caller, action)
+  const cancels = request.exchange.message?.method === 'notifications/cancelled'
+  if (cancels && now.config.approvals.wait > 0) await noteCancellation(request)
+
+  let call = await now.admit(request.caller, action)
+  if (call.decision.outcome === 'ask') {
+    const onHeld = (decision: Decision): unknown => memory.rounds.decided(request, action, decision, earlier)
+    call = await waitForAnswer(request, action, call, { response: attempt.response, claim, onHeld })
+  }
   const onResult = memory.rounds.decided(request, action, call.decision, earlier)
   claim.release()
   if (call.allowed) await forward(request, call, claim, onResult, attempt.response, memory)
+  else if (claim.cancelled && attempt.response.headersSent) attempt.response.end()
   else sendDenial(attempt.response, attempt, call.decision)
 }
 

@@ -13,7 +13,7 @@ export interface SendLimits {
 const KEEP_ALIVE_MS = 15_000
 /** Room for what an upstream has already sent when it is held back. */
 const SLACK_BYTES = 1024 * 1024
-const STREAM_HEADERS = {
+export const STREAM_HEADERS = {
   'content-type': 'text/event-stream',
   'cache-control': 'no-cache, no-transform',
   'x-accel-buffering': 'no',
@@ -50,6 +50,8 @@ export class Downstream {
     if (response.destroyed || connection.destroyed) queueMicrotask(closed)
     else if (queued) connection.once('close', closed)
     response.once('close', closed)
+    // A request that waited for a person has a stream already.
+    if (response.headersSent) this.startStream()
   }
 
   get open(): boolean {
@@ -60,7 +62,7 @@ export class Downstream {
     if (this.streaming) return
     this.streaming = true
     if (!this.open) return
-    this.#response.writeHead(200, { ...this.headers, ...STREAM_HEADERS })
+    if (!this.#response.headersSent) this.#response.writeHead(200, { ...this.headers, ...STREAM_HEADERS })
     // Corked, so that an answer which is already here leaves in one packet with the headers.
     // The socket and not the response: Node 24 sends a corked response's last chunks after its end.
     const { socket } = this.#response

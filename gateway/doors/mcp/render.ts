@@ -1,6 +1,7 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
 import { Refusal } from '../../http/refusal.ts'
 import { type Decision, explain } from '../../model/decision.ts'
+import { formatEvent } from '../../upstream/sse.ts'
 
 /** Outside the range that JSON-RPC and MCP reserve. */
 export const REFUSED = -31403
@@ -52,6 +53,8 @@ export function sendJson(
   body: string,
   headers?: Record<string, string>,
 ): void {
+  // A request that waited for a person has been answered with a stream already.
+  if (response.headersSent) return void response.end(formatEvent({ event: 'message', data: body }))
   const head: OutgoingHttpHeaders = Object.assign({}, headers)
   if (body) head['content-type'] = 'application/json'
   head['content-length'] = Buffer.byteLength(body)
