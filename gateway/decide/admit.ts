@@ -7,6 +7,7 @@ import type { Action, UnreadAction } from '../model/action.ts'
 import type { Chain } from '../model/chain.ts'
 import { type Decision, goesAhead, type Reason, type Verdict } from '../model/decision.ts'
 import { messageOf } from '../model/errors.ts'
+import { ENDED_RULES } from '../model/rules.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
 import type { StockVerdict } from '../policy/stock.ts'
 import type { Approvals } from '../runs/approvals.ts'
@@ -96,13 +97,24 @@ export async function preview(now: Deciding, caller: Caller, action: Action): Pr
 }
 
 /** Why a caller that has a stream open may no longer listen, if it may not. Throws on a fault. */
-export function recheck({ runs, masker, policies }: Deciding, caller: Caller): Promise<Reason[]> {
+export function recheck(
+  { runs, masker, policies }: Deciding,
+  caller: Caller,
+): Promise<{ reasons: Reason[]; state: RunState }> {
   return runs.transact(caller, (state) => {
     // A renewal extends the delegation for the streams that an earlier token opened.
     const chain = state.links.map(({ link, admission }) => ({ ...link, exp: Math.max(link.exp, admission?.exp ?? 0) }))
     const question = new Question(caller.as({ ...caller.principal, chain: chain as Chain }), { kind: 'list' }, masker)
-    return judge(policies.verdict(question, state), policies.enforces).reasons
+    return { reasons: judge(policies.verdict(question, state), policies.enforces).reasons, state }
   })
+}
+
+/** Why a caller's delegation is over, if it is. A host token stands for many runs, and so is never over. */
+export async function whyEnded(now: Deciding, caller: Caller): Promise<Reason | undefined> {
+  if (caller.principal.host) return undefined
+  // On a fault the request goes on, to be refused by its own decision.
+  const standing = await recheck(now, caller).catch(() => undefined)
+  return standing?.reasons.find(({ rule }) => ENDED_RULES.has(rule))
 }
 
 /** Judges the action on one reading of its run, and stages what it takes. It runs again if that reading goes stale. */

@@ -1,7 +1,9 @@
 import { isUtf8 } from 'node:buffer'
 import type { IncomingMessage } from 'node:http'
+import { type LargeJson, MAX_OUTLINED_KEYS, readLarge } from '../json/large.ts'
 import { findStructureFault } from '../json/structure.ts'
-import { tryParse } from '../json/value.ts'
+import { type Hold, MAX_VALUES } from '../model/memory.ts'
+import { isLarge, LARGE, turn } from '../model/offload.ts'
 import { Refusal } from './refusal.ts'
 
 export interface BodyLimits {
@@ -16,6 +18,13 @@ export interface JsonBody {
   duplicate?: { key: string; path: string[] }
 }
 
+/** What a body that turns out to be large is counted in, and what must pass before the rest of it is read. */
+const meters = new WeakMap<IncomingMessage, { hold: Hold; check(): Promise<void> }>()
+
+/** A longer body waits its turn, so that a burst of them cannot keep small calls waiting. */
+const SMALL = 4096
+/** Less than the time that a request has to arrive in, so that the refusal names its cause. */
+const MAX_WAIT_MS = 45_000
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i
 const OTHER_CHARSET = /;\s*charset\s*=\s*"?(?!utf-?8\b|"|\s)/i
 
@@ -26,38 +35,51 @@ export function requireJsonType({ headers }: IncomingMessage): void {
   }
 }
 
+export function meterBody(request: IncomingMessage, hold: Hold, check: () => Promise<void>): void {
+  meters.set(request, { hold, check })
+}
+
 /** Throws a `Refusal`. An empty body counts as `whenEmpty`, if that is given. */
 export async function readJson(request: IncomingMessage, limits: BodyLimits, whenEmpty?: string): Promise<JsonBody> {
   if ((request.headers['content-encoding'] ?? 'identity').toLowerCase() !== 'identity') {
     throw new Refusal(415, 'invalid-request', 'Send the body uncompressed, with no Content-Encoding.')
   }
   const bytes = await readBytes(request, limits.max_body)
+  if (bytes.length > SMALL) await turn()
   const text = bytes.toString().trim() || whenEmpty || ''
-  // Before parsing, which would spend time and memory on every level of a hostile body.
-  const fault = tryStructure(text, limits.max_nesting)
-  if (fault?.kind === 'too-deep') {
-    throw new Refusal(
-      400,
-      'limit-exceeded',
-      `The body is nested deeper than limits.max_nesting, ${limits.max_nesting}.`,
-    )
+  const { value, fault } = isLarge(text) ? await parseLarge(text, limits.max_nesting) : parse(text, limits.max_nesting)
+  if (fault && fault.kind !== 'duplicate-key') {
+    const excess = {
+      'too-deep': `is nested deeper than limits.max_nesting, ${limits.max_nesting}`,
+      'too-many-keys': `has over ${MAX_OUTLINED_KEYS} keys in its outer objects`,
+      'too-many-values': `has over ${MAX_VALUES} values, which is as many as the gateway's memory allows`,
+    }
+    throw new Refusal(fault.kind === 'too-deep' ? 400 : 413, 'limit-exceeded', `The body ${excess[fault.kind]}.`)
   }
-  const value = isUtf8(bytes) ? tryParse(text) : undefined
-  if (value === undefined) throw new Refusal(400, 'invalid-request', 'The body is not JSON in UTF-8.', { code: -32700 })
-  return { text, value, duplicate: fault }
+  if (value === undefined || !isUtf8(bytes)) throw notJson()
+  return { text, value, duplicate: fault?.kind === 'duplicate-key' ? fault : undefined }
 }
 
 export function duplicateMessage({ key }: { key: string }): string {
   return `The key ${JSON.stringify(key.slice(0, 100))} is given twice. Send it once.`
 }
 
-function tryStructure(text: string, maxNesting: number): ReturnType<typeof findStructureFault> {
+function parse(text: string, maxNesting: number): LargeJson {
   try {
-    return findStructureFault(text, maxNesting)
+    // This comes before parsing, which would spend time and memory on every level of a hostile body.
+    const fault = findStructureFault(text, maxNesting)
+    return { fault, value: fault?.kind === 'too-deep' ? undefined : JSON.parse(text) }
   } catch {
-    // A malformed key, which parsing reports.
-    return undefined
+    return {}
   }
+}
+
+function parseLarge(text: string, maxDepth: number): Promise<LargeJson> {
+  return readLarge(text, { maxDepth, maxValues: MAX_VALUES, unique: true }, turn)
+}
+
+function notJson(): Refusal {
+  return new Refusal(400, 'invalid-request', 'The body is not JSON in UTF-8.', { code: -32700 })
 }
 
 function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
@@ -67,18 +89,36 @@ function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     if (Number(request.headers['content-length']) > limit) throw tooLarge()
     if (request.destroyed) throw cutShort()
-    let chunks: Buffer[] = []
+    const meter = meters.get(request)
+    let chunks: Buffer[] | undefined = []
     let size = 0
+    const refuse = (error: unknown): void => {
+      chunks = undefined
+      // The rest is read and dropped, so that the client gets to see its refusal.
+      request.resume()
+      reject(error)
+    }
+    const waitFor = (ready: Promise<unknown>): void => {
+      const message = 'The gateway has no memory to spare for a large body now. Try again, or send less at once.'
+      const timer = setTimeout(() => refuse(new Refusal(429, 'limit-exceeded', message)), MAX_WAIT_MS)
+      request.pause()
+      ready.then(() => request.resume(), refuse).finally(() => clearTimeout(timer))
+    }
     request.on('data', (chunk: Buffer) => {
+      if (!chunks) return
+      const wasSmall = size <= LARGE
       size += chunk.length
-      if (size <= limit) {
-        chunks.push(chunk)
-      } else if (size - chunk.length <= limit) {
-        chunks = []
-        reject(tooLarge())
-      }
+      chunks.push(chunk)
+      if (size > limit) return refuse(tooLarge())
+      if (!meter || size <= LARGE) return
+      const room = meter.hold.add(chunk.length)
+      if (room || wasSmall) waitFor(Promise.all([room, wasSmall && meter.check()]))
     })
-    request.on('end', () => resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)))
+    request.on('end', () => {
+      meter?.hold.finish()
+      if (chunks) resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks))
+      chunks = undefined
+    })
     request.on('error', () => reject(cutShort()))
   })
 }

@@ -1,7 +1,7 @@
 // Reads a large JSON text without holding the thread, and without building values that nobody asks for.
 // Eight megabytes of `[{},{},…]` would take `JSON.parse` a second, and twenty times their size in memory.
 import type { StructureFault } from './structure.ts'
-import { readKey, skipString, textAt } from './text.ts'
+import { readKey, textAt } from './text.ts'
 
 export interface LargeLimits {
   maxDepth: number
@@ -41,12 +41,16 @@ const SMALL = 8 * 1024
 const TOKENS_PER_TURN = 40_000
 const SCALAR = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y
 
+// The counts bound each step's time, and the stack that the engine keeps for it.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids exactly these in a string
+const STRING_CONTENT = /(?:[^"\\\0-\x1f]{1,4096}|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4}){0,256}/y
+
 /** The members of each lazy object, so that the text of one is found without a scan. */
 const outlines = new WeakMap<object, Map<string, Member>>()
 
 /**
  * Checks the syntax (RFC 8259), calling `pause` every few milliseconds. The value is undefined for text that is not
- * JSON. What is inside a string is checked only when that string is read.
+ * JSON.
  */
 export async function readLarge(json: string, limits: LargeLimits, pause: () => Promise<void>): Promise<LargeJson> {
   const levels: Level[] = []
@@ -77,7 +81,9 @@ export async function readLarge(json: string, limits: LargeLimits, pause: () => 
       levels.pop()
     } else if (level && (expecting === 'key' || expecting === 'key-or-end')) {
       if (char !== '"') return {}
-      at = skipString(json, start)
+      at = endOfString(json, start)
+      while (at < 0) at = await pause().then(() => endOfString(json, ~at - 1))
+      if (at === 0) return {}
       if (level.members || limits.unique) level.key = readKey(json, start, at)
       if (limits.unique && !duplicate) duplicate = noteKey(level, levels)
       if (level.members && ++outlined > MAX_OUTLINED_KEYS) return { fault: { kind: 'too-many-keys' } }
@@ -96,7 +102,9 @@ export async function readLarge(json: string, limits: LargeLimits, pause: () => 
       }
       SCALAR.lastIndex = start
       if (char !== '"' && !SCALAR.test(json)) return {}
-      at = char === '"' ? skipString(json, start) : SCALAR.lastIndex
+      at = char === '"' ? endOfString(json, start) : SCALAR.lastIndex
+      while (at < 0) at = await pause().then(() => endOfString(json, ~at - 1))
+      if (at === 0) return {}
     }
     // A value has ended.
     const parent = levels[levels.length - 1]
@@ -115,6 +123,23 @@ export function textIn({ text, value }: { text: string; value: unknown }, path: 
     member = member.members.get(key)
   }
   return member?.text
+}
+
+/**
+ * The position after the string whose content starts past `before`, or 0 if it is malformed. After a long stretch it
+ * returns the complement of the position to go on from.
+ */
+function endOfString(json: string, before: number): number {
+  STRING_CONTENT.lastIndex = before + 1
+  for (let steps = 0; steps < 100; steps++) {
+    const from = STRING_CONTENT.lastIndex
+    STRING_CONTENT.test(json)
+    const at = STRING_CONTENT.lastIndex
+    if (json[at] === '"') return at + 1
+    if (at === from) return 0
+    if (at - before > 1_000_000) break
+  }
+  return ~STRING_CONTENT.lastIndex
 }
 
 function noteKey(level: Level, levels: Level[]): StructureFault | undefined {

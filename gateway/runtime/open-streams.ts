@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Caller } from '../caller/caller.ts'
-import { type Deciding, recheck } from '../decide/admit.ts'
 import type { Reason } from '../model/decision.ts'
+import { ENDED_RULES } from '../model/rules.ts'
 import { TransientMap } from '../model/transient-map.ts'
 import type { Connection } from '../upstream/connection.ts'
+import { announceEnd, Changes, type Checking, standingOf } from './stream-checks.ts'
 
 /** A request or listening stream that is being relayed. */
 export interface OpenStream {
@@ -16,20 +17,27 @@ export interface OpenStream {
   toolsChanged(): void
 }
 
-type Checking = Deciding & { authenticate(token: string): Promise<Caller> }
+interface Entry {
+  stream: OpenStream
+  /** When its caller must be checked next, by the gateway's clock. */
+  due: number
+}
 
 /** How soon an end that another gateway took, or an expiry, closes a stream here. */
 const SWEEP_INTERVAL_MS = 1000
 const LAST_WORDS_MS = 100
-/** A call that was allowed may finish, however old its token gets, unless the delegation itself is over. */
-const ENDS_A_CALL = new Set(['revoked', 'delegation-expired'])
+/** So many streams are checked at each sweep even if nothing has changed, since an older gateway announces no end. */
+const ROUTINE_CHECKS = 10
+const CHECKS_AT_ONCE = 20
 
 /** Everything that is being relayed, so that none of it outlives its delegation or the gateway. */
 export class OpenStreams {
   readonly #current: () => Checking
-  readonly #streams = new TransientMap<number, OpenStream>()
+  readonly #streams = new TransientMap<number, Entry>()
+  readonly #changes = new Changes()
   readonly #timer = setInterval(() => this.#sweepInTurn(), SWEEP_INTERVAL_MS).unref()
   #lastKey = 0
+  #routine = 0
   #requests = 0
   #sweeping = false
   #draining = false
@@ -43,7 +51,7 @@ export class OpenStreams {
   /** Returns the function that removes it. */
   add(stream: OpenStream): () => void {
     const key = ++this.#lastKey
-    this.#streams.set(key, stream)
+    this.#streams.set(key, { stream, due: 0 })
     if (stream.listening && (this.#draining || stream.connection.retired)) setImmediate(() => stream.close())
     return () => this.#streams.delete(key)
   }
@@ -56,29 +64,27 @@ export class OpenStreams {
     }
   }
 
-  /** Closes the streams whose delegation is over, in one run or in all. */
-  async sweep(run?: string): Promise<void> {
-    for (const [i, [caller, streams]] of [...this.#byCaller(run)].entries()) {
-      const check = this.#check(caller, streams)
-      // In batches, so that a store across the network is not asked one at a time, nor calls kept waiting.
-      if (run !== undefined || i % 50 === 49) await check.then(() => new Promise(setImmediate))
-    }
+  /** Closes the streams of whatever has just ended in a run, here at once and on other gateways at their next sweep. */
+  async sweep(run: string): Promise<void> {
+    await announceEnd(this.#current(), run)
+    await this.#checkAll(this.#streams.values().filter(({ stream }) => stream.caller.runId === run))
   }
 
   /** Tells listening clients, in one run or in all, to list their tools again. */
   toolsChanged(run?: string): void {
-    for (const streams of this.#byCaller(run).values()) for (const stream of streams) stream.toolsChanged()
+    for (const { stream } of this.#streams.values())
+      if (run === undefined || stream.caller.runId === run) stream.toolsChanged()
   }
 
   stopListening(connection: Connection): void {
-    for (const stream of this.#streams.values())
+    for (const { stream } of this.#streams.values())
       if (stream.listening && stream.connection === connection) stream.close()
   }
 
   /** Closes listening streams at once, and gives requests until the deadline to be answered. */
   async drain(timeoutMs: number): Promise<void> {
     this.#draining = true
-    for (const stream of this.#streams.values()) if (stream.listening) stream.close()
+    for (const { stream } of this.#streams.values()) if (stream.listening) stream.close()
     let deadline: NodeJS.Timeout | undefined
     if (this.#requests > 0) {
       await new Promise<void>((resolve) => {
@@ -88,40 +94,63 @@ export class OpenStreams {
     }
     clearTimeout(deadline)
     clearInterval(this.#timer)
-    for (const stream of this.#streams.values()) stream.close()
+    for (const { stream } of this.#streams.values()) stream.close()
     // The errors and cancellations that this has just written must leave before the connections are cut.
     if (this.#requests > 0) await sleep(LAST_WORDS_MS)
   }
 
   #sweepInTurn(): void {
-    if (this.#sweeping) return
+    if (this.#sweeping || this.#streams.size === 0) return
     this.#sweeping = true
-    void this.sweep().finally(() => {
+    void this.#checkDue().finally(() => {
       this.#sweeping = false
     })
   }
 
-  async #check(caller: Caller, streams: OpenStream[]): Promise<void> {
-    const listening = streams.filter((stream) => stream.listening)
-    try {
-      const now = this.#current()
-      const reasons = await recheck(now, caller)
-      const over = reasons.find(({ rule }) => ENDS_A_CALL.has(rule))
-      if (reasons.length > 0) for (const stream of over ? streams : listening) stream.close(over ?? reasons[0])
-      else if (listening[0]) await now.authenticate(caller.token)
-    } catch {
-      // The token has expired or the store is down. A client that can still listen reconnects, and is decided afresh.
-      for (const stream of listening) stream.close()
+  async #checkDue(): Promise<void> {
+    const now = this.#current()
+    // With the store down all are checked, and so all that listen are closed.
+    const changed = await this.#changes.look(now).catch(() => () => true)
+    const [entries, time] = [this.#streams.values(), now.clock()]
+    const from = this.#routine < entries.length ? this.#routine : 0
+    this.#routine = from + ROUTINE_CHECKS
+    await this.#checkAll(
+      entries.filter(
+        ({ stream, due }, i) => due <= time || changed(stream.caller.runId) || (i >= from && i < this.#routine),
+      ),
+    )
+  }
+
+  /** In batches, so that a store across the network is not asked one at a time, nor calls kept waiting. */
+  async #checkAll(entries: Entry[]): Promise<void> {
+    const byCaller = new Map<Caller, Entry[]>()
+    for (const entry of entries) {
+      const group = byCaller.get(entry.stream.caller) ?? []
+      byCaller.set(entry.stream.caller, group)
+      group.push(entry)
+    }
+    const groups = [...byCaller]
+    while (groups.length > 0) {
+      await Promise.all(groups.splice(-CHECKS_AT_ONCE).map(([caller, group]) => this.#check(caller, group)))
+      await new Promise(setImmediate)
     }
   }
 
-  #byCaller(run?: string): Map<Caller, OpenStream[]> {
-    const groups = new Map<Caller, OpenStream[]>()
-    for (const stream of this.#streams.values()) {
-      const group = groups.get(stream.caller) ?? []
-      group.push(stream)
-      groups.set(stream.caller, group)
+  async #check(caller: Caller, entries: Entry[]): Promise<void> {
+    const streams = entries.map(({ stream }) => stream)
+    const listening = streams.filter((stream) => stream.listening)
+    try {
+      const now = this.#current()
+      const { reasons, until } = await standingOf(now, caller)
+      for (const entry of entries) entry.due = until
+      // A call that was allowed may finish, however old its token gets, unless the delegation itself is over.
+      const over = reasons.find(({ rule }) => ENDED_RULES.has(rule))
+      if (reasons.length > 0) for (const stream of over ? streams : listening) stream.close(over ?? reasons[0])
+      else if (listening[0]) await now.authenticate(caller.token, listening[0].connection.name)
+    } catch {
+      // The token has expired or the store is down. A client that can still listen reconnects, and is decided afresh.
+      for (const entry of entries) entry.due = 0
+      for (const stream of listening) stream.close()
     }
-    return run === undefined ? groups : new Map([...groups].filter(([caller]) => caller.runId === run))
   }
 }
