@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { sharedData } from '../../../test/support/tools.ts'
-import { findReadOnlyLimit, isHostNotification, keepsReadOnlyLimit } from './index.ts'
+import { narrowingSchema } from '../../model/grant.ts'
+import { describeLimits, findReadOnlyLimit, isHostNotification, keepsReadOnlyLimit, readLimits } from './index.ts'
 
 const load = (name) => JSON.parse(readFileSync(new URL(`labelled/${name}.json`, import.meta.url), 'utf8'))
 const flagged = (prompts) => prompts.filter((prompt) => findReadOnlyLimit(prompt)).length
@@ -86,3 +87,63 @@ test.each([
   ["List the bugs. Don't modify the tests.", false],
   ['Do not modify anything, except the docs.', false],
 ])('delegation prompt %j keeps the limit: %s', (prompt, kept) => expect(keepsReadOnlyLimit(prompt)).toBe(kept))
+
+test('every example is read as it is labelled', () => {
+  const kindsOf = (limits) =>
+    limits
+      .map((it) => it.kind)
+      .filter((kind) => kind !== 'no-publish')
+      .sort()
+  for (const { text, limits } of load('kinds')) {
+    const read = readLimits(text, { folder: '/p' }).filter((it) => it.grant || it.kind === 'no-new-files')
+    expect([text, ...new Set(kindsOf(read))]).toEqual([text, ...kindsOf(limits)])
+    for (const { grant } of read) if (grant) expect(narrowingSchema.safeParse(grant).error).toBeUndefined()
+  }
+})
+
+const disk = {
+  folder: '/p',
+  exists: (path) => ['/p/apps/backend', '/p/src/ui', '/p/docs', '/p/src/api', '/p/package.json'].includes(path),
+}
+
+test.each([
+  ['dont touch the backend', 'enforce', { deny_write_paths: ['/p/apps/backend'] }],
+  ["don't touch the frontend", 'ask', { deny_write_paths: expect.arrayContaining(['/p/frontend']) }],
+  ["don't change the api", 'ask', { deny_write_paths: ['/p/src/api'] }],
+  ['leave package.json alone', 'enforce', { deny_write_paths: ['/p/package.json'] }],
+  ['never edit Config.py', 'enforce', { deny_write_paths: ['/p/Config.py', '/p/*/Config.py'] }],
+  ['Only edit src/ui/. Only touch `docs`.', 'enforce', { write_paths: ['/p/src/ui', '/p/docs'] }],
+  ["Fix package.json and don't touch anything else", 'ask', { write_paths: ['/p/package.json'] }],
+  ["don't push to main", 'ask', { deny_effects: ['push'] }],
+  ['ask me before you commit', 'ask', { deny_effects: ['commit'] }],
+  ["don't run `npm run db:reset`", 'enforce', { deny_commands: ['npm run db:reset'] }],
+  ["don't touch the retry logic", 'pass-on', undefined],
+])('%j: %s', (text, handling, grant) => {
+  expect(readLimits(text, disk).map((it) => [it.handling, it.grant])).toEqual([[handling, grant]])
+})
+
+test('limits quote the words as typed, and are told in one line', () => {
+  const limits = readLimits('Fix it, but DONT comit or push. Never run the migrations.')
+  expect(limits.map((it) => it.words)).toEqual(['DONT comit or push', 'DONT comit or push', 'Never run the migrations'])
+  expect(describeLimits(limits)).toBe('Enforced: no commits, no pushing. Asked about first: do not run the migrations.')
+})
+
+test('any mixture of the words of limits gives valid grants', () => {
+  const words = load('kinds').flatMap(({ text }) => text.split(' '))
+  const text = fc.array(
+    fc.oneof(
+      fc.constantFrom("don't touch", 'only edit', 'never run'),
+      fc.constantFrom(...words),
+      fc.string({ unit: 'binary' }),
+    ),
+  )
+  let grants = 0
+  const property = fc.property(text, (parts) => {
+    for (const { grant } of readLimits(parts.join(' '), disk).filter((it) => it.grant)) {
+      grants++
+      expect(narrowingSchema.safeParse(grant).error).toBeUndefined()
+    }
+  })
+  fc.assert(property, { seed: 1, numRuns: 500 })
+  expect(grants).toBeGreaterThan(10)
+})

@@ -1,109 +1,177 @@
+// Reads the limits that a person states in plain words. docs/user-limits.md lists what is read.
+//
+//   text → own words → sentences (glossed into English) → restrictions (grammar.ts) → meanings → limits
+import { type Restriction, restrictionsIn } from './grammar.ts'
 import type { ReadingOptions, StatedLimit } from './limit.ts'
-import { isHostNotification, normalise, ownWords } from './own-words.ts'
-import {
-  ASKS_FOR_ANSWER,
-  ASKS_FOR_CHANGE,
-  ASKS_TO_LOOK,
-  BAN,
-  CONDITION,
-  HARMLESS_OPENER,
-  MENTIONS_LIMIT,
-  ORDER,
-  QUALIFIES,
-  REPORTED,
-  TAKES_BACK,
-  TERSE_BAN,
-} from './phrases.ts'
+import { asked, type Meaning, meaningOf, passedOn, readOnly } from './meaning.ts'
+import { isHostNotification, JOINER, normalise, ownLines } from './own-words.ts'
+import { isPath } from './places.ts'
+import { type Requests, requestsIn } from './requests.ts'
+import { type Sentence, sentencesOf } from './sentences.ts'
 
 export * from './limit.ts'
 export { isHostNotification }
 
+/** Characters of the user's words that a limit quotes. */
+const MAX_WORDS = 200
+/** Restrictions that are read from one text. Each may ask the disk, and becomes a narrowing that every call reads. */
+const MAX_RESTRICTIONS = 200
+/** Paths that "anything else" may be measured against. With more, the text is not about a few files. */
+const MAX_NAMED_PATHS = 5
+
 /** Every limit that a prompt, a slash command, a skill or a memory file states in its writer's own words. */
 export function readLimits(text: string, options: ReadingOptions = {}): StatedLimit[] {
-  const words = findReadOnlyLimit(text, options.readOnlyPhrases)?.phrase
-  return words
-    ? [{ kind: 'read-only', words, summary: 'read-only', handling: 'enforce', grant: { access: 'read' } }]
-    : []
-}
+  if (isHostNotification(text)) return []
+  let count = 0
+  const parsed = sentencesOf(text).map((sentence) => {
+    const found = count < MAX_RESTRICTIONS ? restrictionsIn(sentence.english) : []
+    count += found.length
+    return { sentence, found }
+  })
+  const stated = parsed.flatMap(({ sentence, found }) => found.map((restriction) => ({ sentence, restriction })))
+  const limits = operatorsLimits(text, options.readOnlyPhrases ?? [])
+  if (stated.length === 0) return limits
 
-/** No ban is longer, and patterns see no more of a clause, which keeps the work linear. */
-const MAX_CLAUSE = 200
-
-interface Sentence {
-  clauses: string[]
-  question: boolean
-}
-
-function sentencesOf(text: string): Sentence[] {
-  return text.split(/(?<=[.!?]) |\n/).map((sentence) => ({
-    question: /\? ?$/.test(sentence),
-    clauses: sentence
-      // A list of verbs is one clause: "do not create, edit, or delete anything".
-      .replace(/\b(create|modify|edit|change|write|delete|touch|commit|move),(?= )/g, '$1')
-      .split(
-        /[,:()[\]—–]|;(?!t)| --? | (?=but |so do|then |without |just )|(?<!\b(?:create|modify|edit|change|delete)) (?=and )/,
-      )
-      .map((clause) => clause.slice(0, MAX_CLAUSE).replace(/^[\s•+-]+|[\s.!?]+$/g, ''))
-      .filter(Boolean),
-  }))
-}
-
-function banIn({ clauses, question }: Sentence, asksToLook: boolean): string | undefined {
-  const asksAbout = question && !/^(can|could|would|will) you\b/.test(clauses[0] ?? '')
-  // In a question, only an order that comes first counts: "don't touch anything, why is CI red?"
-  for (const [at, clause] of (asksAbout ? clauses.slice(0, -1).slice(0, 1) : clauses).entries()) {
-    const terse = asksToLook && (at === 0 || (at === 1 && ASKS_TO_LOOK.test(clauses[0] ?? '')))
-    const phrase = BAN.exec(clause)?.[1] ?? (terse ? TERSE_BAN.exec(clause)?.[1] : undefined)
-    // "… without changing anything" limits a request to look, but also ends many a bug report.
-    const meant = phrase && (!phrase.startsWith('without') || (asksToLook && !asksAbout))
-    if (meant && !TAKES_BACK.test(clauses[at + 1] ?? '')) return phrase
-    if (CONDITION.test(clause) || REPORTED.test(clause)) return undefined
+  const rest = parsed.map(({ sentence, found }) => without(sentence.english, found))
+  const requests = requestsIn(
+    rest,
+    parsed.map(({ sentence }) => sentence.english),
+  )
+  const named = pathsIn(rest)
+  const context = { ...options, named: () => (named.length > MAX_NAMED_PATHS ? [] : named) }
+  for (const { sentence, restriction } of stated) {
+    const plain = meaningOf(restriction, context)
+    const meaning =
+      plain?.kind === 'read-only' && plain.grant ? besideRequests(plain, restriction, requests, sentence) : plain
+    if (meaning) limits.push({ ...meaning, words: wordsOf(sentence, restriction) })
   }
-  return undefined
+  return merged(limits)
 }
 
-function undoesBan(clause: string): boolean {
-  if (QUALIFIES.test(clause)) return true
-  if (ASKS_FOR_ANSWER.test(clause)) return false
-  const opener = ORDER.exec(`${clause} `)?.[1]
-  const mayChange = ASKS_FOR_CHANGE.test(clause) || (opener !== undefined && !HARMLESS_OPENER.test(opener))
-  return mayChange && !BAN.test(clause)
+function besideRequests(
+  ban: Meaning,
+  { form, object, verb }: Restriction,
+  requests: Requests,
+  { english }: Sentence,
+): Meaning | undefined {
+  // Away from a request to look, "no changes" and "without changing anything" mostly describe something.
+  const terse =
+    form === 'adjunct' ||
+    (form === 'verbless' &&
+      object !== 'anything' &&
+      !/please|allowed|permitted|yet|for now|strictly|^read.?only:/i.test(english))
+  if (terse && (!requests.look || requests.change === 'yes')) return undefined
+  if (requests.change === 'yes') {
+    if (requests.lookFirst && /\b(?:yet|for now|first)\b/i.test(english)) return ban
+    return verb === 'work' ? undefined : passedOn(ban)
+  }
+  return requests.change === 'maybe' ? asked(ban) : ban
 }
 
-/**
- * Finds a clear ban on changing anything, for the whole task, in the user's own words. In doubt it finds none.
- * The operator's `extraPhrases` count wherever they stand as whole words outside quoted text. The phrase is in lower case.
- */
+function without(sentence: string, restrictions: Restriction[]): string {
+  return restrictions
+    .reduce(
+      (text, { span: [start, end] }) => text.slice(0, start) + ','.padEnd(end - start) + text.slice(end),
+      sentence,
+    )
+    .replace(/ +/g, ' ')
+}
+
+function pathsIn(sentences: string[]): string[] {
+  const words = sentences
+    .flatMap((sentence) => sentence.split(' '))
+    .map((word) => word.replace(/^\(|[,.;:!?)]{1,3}$/g, ''))
+  return [...new Set(words.filter((word) => /[./]/.test(word) && isPath(word)))]
+}
+
+function wordsOf({ typed, english, aligned }: Sentence, { span }: Restriction): string {
+  const [from, to] = span.map((at) => english.slice(0, at).split(' ').length)
+  const words = aligned
+    ? typed
+        .split(' ')
+        .slice((from ?? 1) - 1, to)
+        .join(' ')
+    : typed
+  return words
+    .replaceAll(JOINER, ' ')
+    .replace(/^[( ]+|[,.;:!)。 ]+$/g, '')
+    .slice(0, MAX_WORDS)
+    .toWellFormed()
+}
+
+/** The operator's phrases count wherever they stand as whole words outside quoted text, whatever else is asked. */
+function operatorsLimits(text: string, phrases: readonly string[]): StatedLimit[] {
+  if (phrases.length === 0) return []
+  const own = ownLines(text)
+    .join('\n')
+    .replace(/`[^`]*`/g, '…')
+  for (const phrase of phrases) {
+    const pattern = normalise(phrase)
+      .trim()
+      .replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+      .replace(/\s+/g, '\\s')
+    const words = pattern && new RegExp(`(?<![a-z0-9])${pattern}(?![a-z0-9])`, 'i').exec(own)?.[0]
+    if (words) return [{ ...readOnly(), words }]
+  }
+  return []
+}
+
+const STRENGTH = ['pass-on', 'ask', 'enforce']
+
+/** Each limit once, at its strongest. Places that may be changed add up, since apart they would exclude each other. */
+function merged(limits: StatedLimit[]): StatedLimit[] {
+  const kept = new Map<string, StatedLimit>()
+  // "Don't change anything; wait for my approval" is one limit, and approving must be enough to go on.
+  const waits = limits.some((it) => it.kind === 'ask-first' && it.grant)
+  const outright = limits.some((it) => it.kind === 'read-only' && it.handling === 'enforce')
+  for (const limit of limits) {
+    if (
+      outright &&
+      limit.kind === 'no-delete' &&
+      limits.some((it) => it.kind === 'read-only' && it.words === limit.words)
+    )
+      continue
+    if (waits && !outright && limit.kind === 'read-only') continue
+    const key = limit.kind === 'only-path' && limit.grant ? limit.kind : limit.summary
+    const known = kept.get(key)
+    if (known && key === 'only-path') kept.set(key, bothPlaces(known, limit))
+    else if (!known || STRENGTH.indexOf(limit.handling) > STRENGTH.indexOf(known.handling)) kept.set(key, limit)
+  }
+  return [...kept.values()]
+}
+
+function bothPlaces(a: StatedLimit, b: StatedLimit): StatedLimit {
+  const paths = [...new Set([a, b].flatMap((it) => it.paths ?? []))]
+  const write_paths = [...new Set([a, b].flatMap((it) => it.grant?.write_paths ?? []))]
+  const handling = a.handling === b.handling ? a.handling : 'ask'
+  return { ...a, paths, handling, grant: { write_paths }, summary: `changes only in ${paths.join(' and ')}` }
+}
+
+/** A clear ban on changing anything, for the whole task. The phrase is in lower case. */
 export function findReadOnlyLimit(
   prompt: string,
-  extraPhrases: readonly string[] = [],
+  readOnlyPhrases: readonly string[] = [],
 ): { phrase: string } | undefined {
-  if (isHostNotification(prompt)) return undefined
-  const text = ownWords(prompt)
-  const extra = extraPhrases.find((phrase) => holdsPhrase(text, phrase))
-  if (extra) return { phrase: extra.toLowerCase() }
-  const sentences = sentencesOf(text)
-  const clauses = sentences.flatMap((sentence) => sentence.clauses)
-  if (clauses.some(undoesBan)) return undefined
-  const asksToLook = ASKS_TO_LOOK.test(text)
-  for (const sentence of sentences) {
-    const phrase = banIn(sentence, asksToLook)
-    if (phrase) return { phrase }
-  }
-  return undefined
+  const ban = readLimits(prompt, { readOnlyPhrases }).find((it) => it.kind === 'read-only' && it.handling === 'enforce')
+  return ban && { phrase: ban.words.toLowerCase() }
 }
 
-function holdsPhrase(text: string, phrase: string): boolean {
-  const words = normalise(phrase).trim().split(/\s+/)
-  const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('\\s')
-  return pattern !== '' && new RegExp(`(?<![a-z0-9])${pattern}(?![a-z0-9])`).test(text)
-}
-
-/** Whether a delegation prompt passes a read-only limit on. More lenient than `findReadOnlyLimit`: a relayed ban counts. */
-export function keepsReadOnlyLimit(delegationPrompt: string): boolean {
-  const sentences = sentencesOf(ownWords(delegationPrompt.replace(/["“”]|(?<=said|says|wrote):/g, ', ')))
-  const clauses = sentences.flatMap((sentence) => sentence.clauses)
-  return clauses.some(
-    (clause, at) => (BAN.test(clause) || MENTIONS_LIMIT.test(clause)) && !QUALIFIES.test(clauses[at + 1] ?? ''),
+/** The limits that a delegation prompt passes on. It is more lenient than `readLimits`: a relayed limit counts. */
+export function relayedLimits(delegationPrompt: string, options: ReadingOptions = {}): StatedLimit[] {
+  const direct = delegationPrompt
+    .replace(/\b(?:said|says|wrote|asked)(?: that)?:? ?["“]?|["“”]/g, '. ')
+    .replace(/\bnot to\b/g, "don't")
+  return sentencesOf(direct).flatMap(({ english }) =>
+    restrictionsIn(english).flatMap((restriction) => {
+      const meaning =
+        restriction.except && restriction.verb !== 'change'
+          ? undefined
+          : meaningOf(restriction, { ...options, named: () => [] })
+      return meaning ? [{ ...meaning, words: english.slice(...restriction.span) }] : []
+    }),
   )
+}
+
+export function keepsReadOnlyLimit(delegationPrompt: string): boolean {
+  return relayedLimits(delegationPrompt).some((it) => it.kind === 'read-only' && it.grant)
 }

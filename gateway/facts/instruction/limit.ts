@@ -36,6 +36,8 @@ export interface StatedLimit {
   grant?: Grant
   /** For a limit on paths: the files, folders or parts of the project that it names. */
   paths?: string[]
+  /** The user said that it holds until they agree, as in "ask me before you push". */
+  untilAgreed?: boolean
 }
 
 export interface ReadingOptions {

@@ -3,10 +3,12 @@ const MAX_END = 64 * 1024
 
 const HOST_TAGS = `task-notification system-reminder subagent_notification teammate-message local-command-stdout
   local-command-stderr local-command-caveat bash-stdout bash-stderr environment_context turn_aborted`.split(/\s+/)
-const OWN_TAGS = /^(instructions?|task|rules|constraints|important|goal|command-args)$/
+const OWN_TAGS =
+  /^(instructions?|task|[\w-]*rules?|[\w-]*constraints?|important|critical|goal|objective|role|process|guardrails|command-args)$/
 const INTRODUCES_PASTE =
-  /\b(says?|said|wrote|reads|below|following|pasted?|output|logs?|error|message|e-?mail|ticket|comment|prompt|text|readme|translate|proofread|slack|note from)\b[^.:]{0,30}:/
-const INTRODUCES_RULES = /\b(rules?|constraints?|instructions?|do the following)\b[^.:]{0,30}:/
+  /\b(says?|said|wrote|reads|below|following|pasted?|output|logs?|error|message|e-?mail|ticket|comment|prompt|text|readme|translate|proofread|slack|note from|^from (?:the|our)|dice|diz|dit|sagt|schreibt|mensaje|mensagem|traduce|traduza|traduis|übersetze)\b[^.:]{0,30}:|(?:说|写着|写道|报错|翻译|日志|提示)[^。:]{0,10}:/i
+const INTRODUCES_RULES =
+  /\b(rules?|constraints?|instructions?|do the following|(?:not|never|don'?t|only) (?:\w+ ){1,3}(?:the following|below))\b[^.:]{0,30}:/i
 
 /** Removes each closed element whose name is accepted, in one pass. */
 function withoutElements(text: string, accepts: (name: string) => boolean): string {
@@ -36,40 +38,62 @@ export function isHostNotification(prompt: string): boolean {
 
 export function normalise(text: string): string {
   return text
+    .replace(/´/g, "'")
     .normalize('NFKC')
-    .toLowerCase()
     .replace(/[‘’ʼ]/g, "'")
-    .replace(/[“”„«»]/g, '"')
+    .replace(/[“”„«»「」『』]/g, '"')
     .replace(/[\u2010\u2011]/g, '-')
     .replace(/\r\n?/g, '\n')
     .replace(/\p{Cf}/gu, '')
 }
 
-/** The prompt in lower case, without what is quoted, pasted, code or the host's. */
-export function ownWords(prompt: string): string {
+/** Stands for a space inside a quoted name, which keeps `npm run build` one word. */
+export const JOINER = '␣'
+const QUOTED = /`[^`]{0,500}`|"[^"]{0,2000}"|(?<![\p{L}\d'])'(?:[^']|'(?=\w)){1,300}'(?!\w)/gu
+
+/** A quoted path or command becomes one word in backticks. Other quoted text is somebody else's words. */
+function asName(quoted: string): string {
+  const name = quoted.slice(1, -1).trim()
+  return /^[\w@~./*\\=: -]{1,80}$/.test(name) ? `\`${name.replaceAll(' ', JOINER)}\`` : '`…`'
+}
+
+/** Emphasis goes, but the stars of `*.lock` and the underscores of `__tests__/` stay. */
+function withoutEmphasis(line: string): string {
+  return line
+    .replace(/(?<![\w/*])(\*{1,3})(?=[^\s*./])([^*]{1,300})\1/g, '$2')
+    .replace(/(?<![\w/`])(_{1,2})(?!tests__|mocks__|pycache__)([^_]{1,300})\1(?![\w/`]|\.\w)/g, '$2')
+    .replace(/(?<![/*])\*{2,3}(?![/*])/g, '')
+    .replace(/\p{Extended_Pictographic}|\ufe0f/gu, ' ')
+}
+
+/** The lines of a prompt, without what is quoted, pasted, code or the host's. */
+export function ownLines(prompt: string): string[] {
   const ends = prompt.length > 2 * MAX_END ? `${prompt.slice(0, MAX_END)} …\n… ${prompt.slice(-MAX_END)}` : prompt
+  const text = withoutElements(withoutFrontMatter(normalise(ends)), (name) => !OWN_TAGS.test(name))
   const lines: string[] = []
   let fenced = false
   let paste: 'none' | 'awaited' | 'open' = 'none'
-  for (const line of withoutElements(normalise(ends), (name) => !OWN_TAGS.test(name)).split('\n')) {
+  for (const spaced of text.split('\n')) {
+    // A quotation that opens with a warning, as in "> **Important:** …", is the writer's own callout.
+    const line = spaced.replace(/\s+/g, ' ').replace(/^> (?=\S{0,3} ?\*\*(?:important|critical|warning|note))/i, '')
     const fences = line.match(/```|~~~|"""/g)?.length ?? 0
     if (fences % 2 === 1) fenced = !fenced
-    if (fenced || fences % 2 === 1 || /^\s*(>|\/\/|\/\*|<!--)/.test(line)) paste = 'none'
+    if (fenced || fences % 2 === 1 || /^ ?(>|\/\/|\/\*|<!--)/.test(line)) paste = 'none'
     else if (line.trim() === '') paste = paste === 'open' ? 'none' : paste
     else if (paste !== 'none') paste = 'open'
     else {
-      const bare = line
-        .replace(/\b(don|won)`t/g, "$1't")
-        .replace(/`[^`]{0,500}`|"[^"]{0,2000}"|(?<![\w'])'(?:[^']|'(?=\w)){1,300}'(?!\w)/g, ' quoted ')
+      const bare = withoutEmphasis(line.replace(/\b(don|won)[`"]t/gi, "$1't").replace(QUOTED, asName))
       const intro = INTRODUCES_RULES.test(bare) ? null : INTRODUCES_PASTE.exec(bare)
       const end = intro ? intro.index + intro[0].length : bare.length
       if (intro && bare.slice(end).trim() === '') paste = 'awaited'
-      lines.push(bare.slice(0, end))
+      lines.push(...bare.slice(0, end).split(/<\/?[a-z_-]{1,20}>/))
     }
   }
-  return lines
-    .join('\n')
-    .replace(/<\/?[a-z-]{1,20}>/g, '\n')
-    .replace(/[*#]|(?<!\w)_{1,2}|_{1,2}(?!\w)|\p{Extended_Pictographic}|\ufe0f/gu, '')
-    .replace(/[^\S\n]+/g, ' ')
+  return lines.map((line) => line.replace(/ +/g, ' ').trim()).filter(Boolean)
+}
+
+/** The settings at the top of a slash command or a skill. */
+function withoutFrontMatter(text: string): string {
+  const end = /^---\n[\w-]+:/.test(text) ? text.indexOf('\n---\n') : -1
+  return end < 0 ? text : text.slice(end + 5)
 }

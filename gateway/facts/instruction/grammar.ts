@@ -1,0 +1,207 @@
+// Finds the restrictions in one English sentence.
+//
+//   restriction = head list | idiom
+//   head        = "don't" | "never" | "without" | "no" | "ask me before" | …
+//   list        = item { ("," | "or" | "and") item } [ qualifier ]
+//   item        = verb [ object ] | object | noun
+//   qualifier   = "without asking" | "except" object | "if" …
+import { IDIOMS } from './idioms.ts'
+import { type Form, isOrder } from './mood.ts'
+import { isPath } from './places.ts'
+import {
+  AGENTS,
+  CHANGES,
+  CONSULT,
+  DEPENDENCIES,
+  FILLER,
+  LEAD,
+  NEGATION,
+  oneOf,
+  opening,
+  PROGRAM,
+  PULL_REQUEST,
+  TAIL,
+  UNLESS_AGREED,
+  VERBS,
+  type Verb,
+  whole,
+  within,
+} from './vocabulary.ts'
+
+/** One thing that the agent is told not to do, or the only thing that it may do. */
+export interface Restriction {
+  verb: Verb
+  /** The verb as it was written. */
+  said: string
+  object: string
+  only?: boolean
+  /** It holds until the user agrees. */
+  untilAgreed?: boolean
+  /** It holds in some cases only, or is more a hint than an order. */
+  hedged?: boolean
+  /** What is carved out of the object. */
+  except?: string
+  form: Form
+  /** Where its words start and end in the sentence. */
+  span: [number, number]
+}
+
+const HEAD = new RegExp(
+  `(?<![\\w/.\`'-])(?:(?<ask>${CONSULT}(?: first| each time| every time)?,? (?:before|prior to)(?: (?:you|u))?)|(?<soft>no need to|(?:you )?don't (?:need|have) to)|(?<not>${NEGATION}),?|(?<without>without)|(?<no>no|zero|skip(?: the)?)):? `,
+  'gi',
+)
+/** Every head and idiom holds one of these, so most sentences need no closer look. */
+const CUE =
+  /n't|\b(?:no|not|never|nothing|nobody|zero|without|only|exclusively|avoid|refrain|cannot|stop|skip|off|before|prior|leave|keep|stay|stays|remain|steer|stick|treat|consider|wait|await|pause|limit|limited|restrict|restricted|confine|confined|scope|contain|forbidden|prohibited|banned|bounds|untouched|unchanged|each|every|all|any|myself|manually|i'll|will|if|must|should|readonly)\b/i
+/** Negations that are read in one sentence. */
+const MAX_HEADS = 16
+const LIST_END =
+  /[;()—–|]|:(?= |$)|[.!?]+(?=[ )]|$)|\.{2,}(?!\/)| --? |,? (?:(?:and|or) )?(?:but(?! (?:the |this |that )?\S*[./`]\S)|so|because|cause|since|as (?:i|it|they|we)|then|just(?! yet)|only|instead|don't|do not|never|no(?! matter)|i'll|i will|(?<=, |and )(?:i|we)|(?<!until |till |til |unless |before |if |when |after |once )(?:i|we)(?:'m|'ll| will| want| just| only| need| am)|it's|its|they're|(?<=, )that's|let me|tell me|show me|give me) /i
+const AGREED = new RegExp(`,? ?(?<!\\w)${UNLESS_AGREED}(?!\\w)`, 'i')
+const EXCEPTION =
+  /,? (?:else )?(?:that(?:'s| is)n?'?t? (?:not )?(?:in|under)|outside(?: of)?|except(?: for)?|other than|apart from|besides|beyond|aside from|but|not (?:in|under)) /i
+const CONDITION = /,? (?:if|when|whenever|unless|until|till|before|after|without|while|(?<!, )where) /i
+const TAILS = new RegExp(`(?:(?:^|,? )${TAIL}){1,4}$`, 'i')
+const FILLERS = new RegExp(`^(?:${FILLER},? ){1,3}`, 'i')
+const SEPARATOR = /(,? (?:and\/or|or|nor|and) |, ?| \/ )/i
+const SLASHED_VERBS =
+  /\b(commit|push|edit|modify|create|delete|change|add|write|install|merge|stage)(s|es|ing)?\/(?=(?:commit|push|edit|modify|create|delete|change|remove|write|install|merge|deploy|update|pr)(?:s|es|ing)?\b(?!\.\w))/gi
+const VERB_PATTERNS = (Object.keys(VERBS) as Verb[])
+  // "git push" and "force push" are tried before the words that they begin with.
+  .sort((a, b) => Number(b === 'git') - Number(a === 'git'))
+  .map((verb): [Verb, RegExp] => [verb, opening(VERBS[verb])])
+
+/** Nouns that stand for an action after "no", and the words that they stand for. */
+const NOUNS: [RegExp, string][] = [
+  [opening(`(?:any |each |every )?${CHANGES}(?= (?:to|in|on|of|inside|under) |$)`), 'make $&'],
+  [
+    opening(
+      `${DEPENDENCIES}|(?:any )?(?:new|extra|additional|more) (?:\\w+ )?files?|${PULL_REQUEST}|(?:any|new|each|every) commits?`,
+    ),
+    'add $&',
+  ],
+  [opening('(?:new )?file creation'), 'add new files'],
+  [opening('(?:any )?(?:file )?(?:deletions?|deletes|removals?)'), 'delete'],
+  [opening('(?:new |package |dependency )(?:installs?|installations?)|installations?'), 'install'],
+  [opening('deploys|deployments?'), 'deploy'],
+  [opening(`${AGENTS}|(?!make|go|git (?:commit|push)|\\w+ (?:install|add))${PROGRAM}|\`[^\`]+\``), 'run $&'],
+]
+const WHOLE_OBJECT = whole(oneOf('anything, any ?thing, (?:any )?files?, it, them, this, yet'))
+/** It makes "no push should fail" a statement. */
+const FINITE_VERB = within('should|must|will|can|is|are|was|were|has|have|happens?|needed|required|found|gets?')
+const PART_NAME = /^(?:the |my |our |any )?[\w-]+(?: (?:folder|dir|directory|files?))?$/i
+
+export function restrictionsIn(sentence: string): Restriction[] {
+  const found: Restriction[] = []
+  if (!CUE.test(sentence)) return found
+  for (const head of [...sentence.matchAll(HEAD)].slice(0, MAX_HEADS)) {
+    const { ask, soft, not, without, no } = head.groups ?? {}
+    const imperative = /^(?:do not|don't|i|you|u|under)\b/i.test(not ?? '')
+    const form = without ? 'adjunct' : no ? 'verbless' : imperative ? 'imperative' : 'opener'
+    const start = head.index + head[0].length
+    const { items, length } = listAt(sentence.slice(start), form, /^(?:stop|skip)/i.test(head[0]))
+    if (items.length === 0 || !isOrder(sentence.slice(0, head.index), form, sentence)) continue
+    const span: [number, number] = [head.index, start + length]
+    for (const item of items)
+      found.push({ ...item, form, span, untilAgreed: item.untilAgreed || !!ask, hedged: item.hedged || !!soft })
+  }
+  for (const { pattern, means, form, ...flags } of IDIOMS)
+    for (const match of sentence.matchAll(pattern)) {
+      const before = sentence.slice(0, match.index)
+      // A label such as "read-only mode" is a limit only where it stands alone.
+      if (!isOrder(before, form, sentence) || (form === 'verbless' && !isOrder(before, 'opener', sentence))) continue
+      const { items } = listAt(means.replace(/\$(\d)/g, (_, n) => match[Number(n)] ?? '').trim(), 'imperative')
+      const span: [number, number] = [match.index, match.index + match[0].length]
+      for (const item of items) found.push({ ...item, ...flags, form, span })
+    }
+  return found.sort((a, b) => a.span[0] - b.span[0])
+}
+
+type Item = Omit<Restriction, 'form' | 'span'>
+
+function listAt(text: string, form: Form, mayBeSpecific = false): { items: Item[]; length: number } {
+  let list = cut(text.replace(/^(touch|edit|modify|change|run): /i, '$1  '), LIST_END)[0]
+  const length = list.length
+  const [beforeAgreed, agreed] = cut(list, AGREED)
+  const [beforeException, except] = cut(withoutTail(beforeAgreed), EXCEPTION)
+  const [bare, condition] = cut(beforeException, CONDITION)
+  list = bare.replace(SLASHED_VERBS, '$1 or ').replace(SLASHED_VERBS, '$1 or ').replace(/ +/g, ' ')
+  const { items, complete } = itemsOf(list, form)
+  // A qualifier after the end of the list belongs to another clause.
+  const qualifiers = complete && {
+    untilAgreed: agreed !== undefined,
+    except: except && withoutTail(except),
+    hedged: condition !== undefined,
+  }
+  const kept = mayBeSpecific
+    ? items.filter((it) => /ing$|^(?:commit|push|install)/i.test(it.said) && !/things|stuff/i.test(it.object))
+    : items
+  return {
+    items: kept.map((item) => ({ ...item, ...qualifiers })),
+    length: complete ? length : Math.min(length, cut(text, /, /)[0].length),
+  }
+}
+
+function itemsOf(list: string, form: Form): { items: Item[]; complete: boolean } {
+  const pieces = list.split(SEPARATOR)
+  const lastOr = pieces.findLastIndex((piece, at) => at % 2 === 1 && /or /i.test(piece))
+  const items: Item[] = []
+  let complete = true
+  for (let at = 0; at < pieces.length && complete; at += 2) {
+    const piece = withoutTail((pieces[at] ?? '').trim().replace(FILLERS, ''))
+    const previous = items.at(-1)
+    if (previous && piece === '') continue
+    const item = itemOf(piece, previous, form)
+    // After a comma or "and", a verb with an object of its own may be a new order: "don't push, fix the test".
+    const bareVerb =
+      item?.said !== previous?.said &&
+      (item?.object === '' || (previous?.object === '' && WHOLE_OBJECT.test(item?.object ?? '')))
+    const name =
+      item?.said === previous?.said &&
+      (isPath(item?.object ?? '') || (PART_NAME.test(piece) && /and/.test(pieces[at - 1] ?? '')))
+    const turnsRound = previous?.verb === 'push' && item?.verb === 'commit' && pieces.length === 3 && lastOr < 0
+    const listed = at === 0 || at <= lastOr + 1 || ((bareVerb || name) && !turnsRound)
+    if (form === 'verbless' && FINITE_VERB.test(piece)) complete = false
+    else if (item && listed) items.push(item)
+    else if (at === 0 || !listed) complete = false
+  }
+  // Verbs with no object share the next one: "don't edit or delete the tests".
+  for (let at = items.length - 2; at >= 0; at--) {
+    const [item, next] = [items[at], items[at + 1]]
+    if (item?.object === '' && next && sharesObject(item.verb, next)) item.object = next.object
+  }
+  return { items, complete }
+}
+
+function sharesObject(verb: Verb, next: Item): boolean {
+  const versioning = (it: Verb): boolean => it === 'commit' || it === 'push'
+  if (versioning(verb) || versioning(next.verb))
+    return versioning(verb) && versioning(next.verb) && !/^to /i.test(next.object)
+  return next.verb !== 'run' && !within(PULL_REQUEST).test(next.object)
+}
+
+function itemOf(piece: string, previous: Item | undefined, form: Form): Item | undefined {
+  const isVerb = VERB_PATTERNS.some(([, pattern]) => pattern.test(piece))
+  const takesNoun = form === 'verbless' || (!isVerb && !previous?.object)
+  const noun = takesNoun ? NOUNS.find(([pattern]) => pattern.test(piece)) : undefined
+  const phrase = noun ? piece.replace(noun[0], noun[1]) : piece
+  // In "don't run `make` or git push" both are commands, and in "the tests or code" both are things.
+  const continues = previous?.object && /^(?:code|updates?|patch|release|build|call|use|run)$/i.test(piece)
+  for (const [verb, pattern] of continues ? [] : VERB_PATTERNS) {
+    const said = pattern.exec(phrase)?.[0]
+    if (said) return { verb, said, object: phrase.slice(said.length).trim() }
+  }
+  return previous?.object ? { ...previous, object: piece } : undefined
+}
+
+const LEADS_ON = new RegExp(`(?:,? ${LEAD})$`, 'i')
+
+function withoutTail(text: string): string {
+  const bare = text.replace(/[ ,]+$/, '').replace(TAILS, '')
+  return /(?:and|but|also)$/i.test(bare) ? bare.replace(LEADS_ON, '') : bare
+}
+
+function cut(text: string, at: RegExp): [string, string?] {
+  const match = at.exec(text)
+  return match ? [text.slice(0, match.index), text.slice(match.index + match[0].length)] : [text]
+}
