@@ -9,10 +9,10 @@ const load = (name) => JSON.parse(readFileSync(new URL(`labelled/${name}.json`, 
 const flagged = (prompts) => prompts.filter((prompt) => findReadOnlyLimit(prompt)).length
 
 test.each([
-  ['development', { bans: 86, found: 84, others: 116, falseAlarms: 0 }],
-  ['second', { bans: 60, found: 46, others: 90, falseAlarms: 0 }],
-  ['held-out', { bans: 60, found: 53, others: 90, falseAlarms: 4 }],
-])('the %s set gives the figures in docs/user-limits.md', (name, figures) => {
+  ['development', { bans: 86, found: 86, others: 116, falseAlarms: 0 }],
+  ['second', { bans: 60, found: 57, others: 90, falseAlarms: 0 }],
+  ['third', { bans: 60, found: 60, others: 90, falseAlarms: 0 }],
+])('the %s set gives the figures in docs/reading-limits.md', (name, figures) => {
   const { limit, none } = load(name)
   expect({ bans: limit.length, found: flagged(limit), others: none.length, falseAlarms: flagged(none) }).toEqual(
     figures,

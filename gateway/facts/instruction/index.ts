@@ -1,4 +1,4 @@
-// Reads the limits that a person states in plain words. docs/user-limits.md lists what is read.
+// Reads the limits that a person states in plain words. docs/reading-limits.md lists what is read.
 //
 //   text → own words → sentences (glossed into English) → restrictions (grammar.ts) → meanings → limits
 import { type Restriction, restrictionsIn } from './grammar.ts'

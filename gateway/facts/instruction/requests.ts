@@ -2,7 +2,7 @@
 import { CLAUSE_BREAK } from './mood.ts'
 import { ALTER, LEAD, LOOK, oneOf, opening, within } from './vocabulary.ts'
 
-const LEADS = `(?:(?:${LEAD}|only|next|finally|afterwards|feel free to|help me) ){0,5}`
+const LEADS = `(?:(?:${LEAD}|only|next|finally|afterwards|feel free to|help me|(?:ask|have|get|tell|use|launch|spawn|start) (?:\\S+ ){1,2}(?:sub-?)?agents?(?: to)?) ){0,5}`
 const ANSWER =
   oneOf(`summary, report, list, overview, breakdown, plan, explanation, table, analysis, review, proposal, outline, diagram,
   recommendations?, suggestions?, findings, assessment, checklist, comparison, estimate, answer, response, map, sense, case, guess, output`)
