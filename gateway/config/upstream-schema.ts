@@ -1,9 +1,9 @@
 import { z } from 'zod'
 import { HOST_SERVER } from '../model/action.ts'
 import { durationSchema } from '../model/duration.ts'
-import { accessSchema } from '../model/grant.ts'
 import { labelsSchema } from '../model/labels.ts'
 import type { UpstreamSettings } from '../upstream/transport.ts'
+import { toolSettingsSchema } from './limits-schema.ts'
 import { certificates } from './tls-schema.ts'
 import { flag, httpUrl, mapOf, wholeNumber } from './values.ts'
 
@@ -44,10 +44,7 @@ export function upstreamSchema(folder: string, path: z.ZodType<string>): z.ZodTy
       cwd: path.optional(),
       preset: z.enum(['github']).optional(),
       labels: labelsSchema.optional(),
-      tools: mapOf(
-        z.string(),
-        z.strictObject({ access: accessSchema.optional(), labels: labelsSchema.optional() }),
-      ).optional(),
+      tools: mapOf(z.string(), toolSettingsSchema).optional(),
       roots: flag.default(false),
       check_arguments: flag.default(true),
       timeout: durationSchema.optional(),

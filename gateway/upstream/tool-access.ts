@@ -1,7 +1,7 @@
 import { valueAt } from '../json/value.ts'
 import type { Access } from '../model/grant.ts'
 import { statedOf } from '../model/pattern.ts'
-import type { Annotations, ToolFacts, ToolSettings } from '../model/policy-input.ts'
+import type { Annotations, ToolFacts } from '../model/policy-input.ts'
 import { githubEffects, PRESETS } from './presets.ts'
 import type { UpstreamSettings } from './transport.ts'
 
@@ -16,7 +16,7 @@ export function withOverrides(
   tool: ToolFacts,
   { tools, preset }: Pick<UpstreamSettings, 'tools' | 'preset'>,
 ): ToolFacts {
-  const stated = statedOf<ToolSettings>(tools, tool.name)
+  const stated = statedOf(tools, tool.name)
   if (!stated && !preset) return tool
   const access = stated?.access ?? (preset && PRESETS[preset].get(tool.name)) ?? tool.access
   const effects = stated?.effects ?? (preset && tool.access !== 'read' ? githubEffects(tool.name) : undefined)

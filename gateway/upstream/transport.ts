@@ -1,4 +1,4 @@
-import type { Access } from '../model/grant.ts'
+import type { ToolSettings } from '../model/policy-input.ts'
 
 export interface UpstreamSettings {
   url?: string
@@ -12,7 +12,7 @@ export interface UpstreamSettings {
   preset?: 'github'
   /** Whoever calls one of its tools, or reads a resource or prompt, takes these. */
   labels?: string[]
-  tools?: Record<string, { access?: Access; labels?: string[] }>
+  tools?: Record<string, ToolSettings>
   /** Lets clients name their roots. Some servers take those in place of the folders that they were started with. */
   roots: boolean
   check_arguments: boolean
