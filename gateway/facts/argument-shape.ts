@@ -1,4 +1,6 @@
 import { foldKey, isObject, type JsonObject } from '../json/value.ts'
+import type { Arguments } from '../model/action.ts'
+import { isLarge, offload } from '../model/offload.ts'
 import { childPointer } from './pointer.ts'
 import { type Budget, kindOf, type Layout, Shape, typeOf } from './schema-shape.ts'
 
@@ -30,6 +32,19 @@ export function findArgumentFault(args: JsonObject, schema: unknown, size: numbe
   if (budget.steps < 0 || budget.built > MAX_KEPT) kept.delete(root)
   if (budget.steps < 0) return 'The arguments are too intricate to check against the schema of the tool.'
   return fault && `Argument ${fault.keys.reduceRight<string>(childPointer, '') || '/'} ${fault.problem}.`
+}
+
+/** The same for a call's arguments. Large ones are checked in the worker thread. */
+export function checkArguments(
+  { value, json }: Arguments,
+  schema?: unknown,
+): string | undefined | Promise<string | undefined> {
+  if (!isLarge(json)) return findArgumentFault(value, schema, json.length)
+  return offload<typeof checkArgumentText>('facts/argument-shape.js', 'checkArgumentText', json, JSON.stringify(schema))
+}
+
+export function checkArgumentText(json: string, schema = '{}'): string | undefined {
+  return findArgumentFault(JSON.parse(json), JSON.parse(schema), json.length)?.slice(0, 1000)
 }
 
 function keep(root: JsonObject): { shape: Shape; budget: Budget } {

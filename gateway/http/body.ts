@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import type { IncomingMessage } from 'node:http'
-import { type LargeJson, MAX_OUTLINED_KEYS, readLarge } from '../json/large.ts'
+import { type LargeJson, readLarge } from '../json/large.ts'
 import { findStructureFault } from '../json/structure.ts'
 import { type Hold, MAX_VALUES } from '../model/memory.ts'
 import { isLarge, LARGE, turn } from '../model/offload.ts'
@@ -25,6 +25,9 @@ const meters = new WeakMap<IncomingMessage, { hold: Hold; check(): Promise<void>
 const SMALL = 4096
 /** Less than the time that a request has to arrive in, so that the refusal names its cause. */
 const MAX_WAIT_MS = 45_000
+/** Doors read a body down to such as `params._meta`'s members, and list the keys there. */
+const OUTER_DEPTH = 4
+const MAX_OUTER_KEYS = 20_000
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i
 const OTHER_CHARSET = /;\s*charset\s*=\s*"?(?!utf-?8\b|"|\s)/i
 
@@ -51,7 +54,7 @@ export async function readJson(request: IncomingMessage, limits: BodyLimits, whe
   if (fault && fault.kind !== 'duplicate-key') {
     const excess = {
       'too-deep': `is nested deeper than limits.max_nesting, ${limits.max_nesting}`,
-      'too-many-keys': `has over ${MAX_OUTLINED_KEYS} keys in its outer objects`,
+      'too-many-keys': `has over ${MAX_OUTER_KEYS} keys in its outer objects`,
       'too-many-values': `has over ${MAX_VALUES} values, which is as many as the gateway's memory allows`,
     }
     throw new Refusal(fault.kind === 'too-deep' ? 400 : 413, 'limit-exceeded', `The body ${excess[fault.kind]}.`)
@@ -75,7 +78,11 @@ function parse(text: string, maxNesting: number): LargeJson {
 }
 
 function parseLarge(text: string, maxDepth: number): Promise<LargeJson> {
-  return readLarge(text, { maxDepth, maxValues: MAX_VALUES, unique: true }, turn)
+  return readLarge(
+    text,
+    { maxDepth, maxValues: MAX_VALUES, outerDepth: OUTER_DEPTH, maxOuterKeys: MAX_OUTER_KEYS, unique: true },
+    turn,
+  )
 }
 
 function notJson(): Refusal {

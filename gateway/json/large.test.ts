@@ -6,7 +6,11 @@ import { textAt } from './text.ts'
 import { tryParse } from './value.ts'
 
 const read = (text, limits = {}) =>
-  readLarge(text, { maxDepth: 100, maxValues: 1e6, unique: true, ...limits }, async () => {})
+  readLarge(
+    text,
+    { maxDepth: 100, maxValues: 1e6, outerDepth: 4, maxOuterKeys: 20_000, unique: true, ...limits },
+    async () => {},
+  )
 const padding = JSON.stringify('x'.repeat(9000))
 
 test('it accepts exactly what JSON.parse does, and reads the same', async () => {

@@ -5,7 +5,11 @@ import { readKey, textAt } from './text.ts'
 
 export interface LargeLimits {
   maxDepth: number
+  /** The objects down to this depth are near the top. */
+  outerDepth: number
   maxValues: number
+  /** In the objects near the top, whose keys the serving thread lists. */
+  maxOuterKeys: number
   /** Whether a key that is given twice is a fault. Otherwise the last wins, as in `JSON.parse`. */
   unique: boolean
 }
@@ -33,9 +37,6 @@ interface Member {
 
 type Expecting = 'value' | 'value-or-end' | 'key' | 'key-or-end' | 'colon' | 'comma-or-end' | 'nothing'
 
-/** The serving thread reads the objects down to this depth, such as `params._meta`, and lists their keys. */
-const OUTLINED_DEPTH = 4
-export const MAX_OUTLINED_KEYS = 20_000
 /** A part of up to this many characters is simply parsed. */
 const SMALL = 8 * 1024
 const TOKENS_PER_TURN = 40_000
@@ -86,7 +87,7 @@ export async function readLarge(json: string, limits: LargeLimits, pause: () => 
       if (at === 0) return {}
       if (level.members || limits.unique) level.key = readKey(json, start, at)
       if (limits.unique && !duplicate) duplicate = noteKey(level, levels)
-      if (level.members && ++outlined > MAX_OUTLINED_KEYS) return { fault: { kind: 'too-many-keys' } }
+      if (level.members && ++outlined > limits.maxOuterKeys) return { fault: { kind: 'too-many-keys' } }
       expecting = 'colon'
       continue
     } else {
@@ -94,7 +95,7 @@ export async function readLarge(json: string, limits: LargeLimits, pause: () => 
       if (++values > limits.maxValues) return { fault: { kind: 'too-many-values' } }
       if (char === '{' || char === '[') {
         const isObject = char === '{'
-        const outline = isObject && levels.length < OUTLINED_DEPTH && (!level || level.members !== undefined)
+        const outline = isObject && levels.length < limits.outerDepth && (!level || level.members !== undefined)
         levels.push({ start, isObject, key: undefined, keys: undefined, members: outline ? new Map() : undefined })
         if (levels.length > limits.maxDepth) return { fault: { kind: 'too-deep' } }
         expecting = isObject ? 'key-or-end' : 'value-or-end'

@@ -3,6 +3,7 @@ import type { Dispatcher } from 'undici'
 import type { Cookies } from './cookies.ts'
 import { connectionFault, faultOf, reasonIn } from './http-faults.ts'
 import type { Visit } from './http-sessions.ts'
+import { Meter } from './meter.ts'
 import { readEvents } from './sse.ts'
 import type { Exchange, Handle, Receiver } from './transport.ts'
 
@@ -32,20 +33,22 @@ const NO_HEADERS = {}
 /** Turns undici's callbacks for one request into a receiver's. */
 export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   dispatched = false
-  readonly flow = { pause: () => this.#controller?.pause(), resume: () => this.#controller?.resume() }
+  readonly flow: Meter
   readonly #receiver: Receiver
   readonly #options: ResponseOptions
   readonly #sent: Sent
-  readonly #chunks: Buffer[] = []
   #controller: Dispatcher.DispatchController | undefined
   #feed: ((chunk: Buffer) => void) | undefined
   #status = 0
   #headers: IncomingHttpHeaders = NO_HEADERS
   #reasonTimer: NodeJS.Timeout | undefined
-  #size = 0
   #over = false
 
   constructor(receiver: Receiver, options: ResponseOptions, sent: Sent) {
+    this.flow = new Meter(sent.exchange.agent, {
+      pause: () => this.#controller?.pause(),
+      resume: () => this.#controller?.resume(),
+    })
     this.#sent = sent
     this.#receiver = receiver
     this.#options = options
@@ -78,7 +81,11 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
     const stream = status === 200 && /^\s*text\/event-stream\s*(;|$)/i.test(first(headers['content-type']) ?? '')
     if (stream) {
       this.#options.onHealth(undefined)
-      this.#feed = readEvents(this.#options.maxResponseBytes, (it) => this.#over || this.#receiver.event(it))
+      this.#feed = readEvents(this.#options.maxResponseBytes, (event) => {
+        const hold = this.flow.next()
+        if (!this.#over) this.#receiver.event(event)
+        hold?.release()
+      })
     }
     const head = { status, stream, session, headers: relayed(headers) }
     visit?.head(head)
@@ -88,10 +95,12 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   onResponseData(_: Dispatcher.DispatchController, chunk: Buffer): void {
     const { maxResponseBytes } = this.#options
     try {
-      if (this.#feed) this.#feed(chunk)
-      else this.#size += chunk.length
-      if (this.#size > maxResponseBytes) throw new RangeError('body too large')
-      if (!this.#feed) this.#chunks.push(chunk)
+      if (this.#over) return
+      if (this.#feed) {
+        this.flow.count(chunk.length)
+        this.#feed(chunk)
+      } else if (this.flow.size + chunk.length > maxResponseBytes) throw new RangeError('body too large')
+      else this.flow.add(chunk)
     } catch (error) {
       if (!(error instanceof RangeError)) throw error
       if (this.#status >= 300) this.#refused()
@@ -152,7 +161,7 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   }
 
   #body(): string {
-    const text = this.#size > 0 ? Buffer.concat(this.#chunks).toString() : ''
+    const text = this.flow.take()
     return text.startsWith('\ufeff') ? text.slice(1) : text
   }
 
@@ -167,6 +176,9 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
     if (this.#over) return false
     this.#over = true
     clearTimeout(this.#reasonTimer)
+    const hold = this.flow.next()
+    // The receiver is about to be given the message, and counts it from then on.
+    if (hold) queueMicrotask(() => hold.release())
     this.#sent.visit?.over()
     return true
   }

@@ -31,6 +31,9 @@ export function formatEvent({ data, id, event, retry, comment }: StreamEvent): s
   if (event !== undefined) text += `event: ${event}\n`
   if (id !== undefined) text += `id: ${id}\n`
   if (retry !== undefined) text += `retry: ${retry}\n`
-  if (data !== undefined) text += `data: ${data.replace(/\r\n?|\n/g, '\ndata: ')}\n`
-  return `${text}\n`
+  return data === undefined ? `${text}\n` : `${text}data: ${dataLines(data)}\n\n`
+}
+
+export function dataLines(data: string): string {
+  return data.replace(/\r\n?|\n/g, '\ndata: ')
 }

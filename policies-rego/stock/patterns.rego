@@ -3,8 +3,8 @@ package remit.stock
 # METADATA
 # scope: document
 # description: |
-#   `*` stands for any run of characters and is the only wildcard. The usual patterns, with one star or none,
-#   avoid the regex engine, which would compile them again on every evaluation.
+#   `*` stands for any run of characters and is the only wildcard. Patterns with up to two stars avoid the regex
+#   engine, which would compile them again on every evaluation. Others reach it only if the text has all their parts.
 matches(patterns, text) if text in patterns
 
 matches(patterns, text) if {
@@ -20,8 +20,19 @@ fits(parts, text) if {
 }
 
 fits(parts, text) if {
-	count(parts) > 2
+	count(parts) == 3
 	startswith(text, parts[0])
+	rest := trim_prefix(text, parts[0])
+	endswith(rest, parts[2])
+	contains(trim_suffix(rest, parts[2]), parts[1])
+}
+
+fits(parts, text) if {
+	count(parts) > 3
+	startswith(text, parts[0])
+	every part in parts {
+		contains(text, part)
+	}
 	quoted := [quote(part) | some part in parts]
 	regex.match(concat("", ["(?s)^", concat(".*", quoted), "$"]), text)
 }

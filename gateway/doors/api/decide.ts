@@ -1,9 +1,9 @@
 import { z } from 'zod'
-import { findArgumentFault } from '../../facts/argument-shape.ts'
+import { checkArguments } from '../../facts/argument-shape.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { readRequest } from '../../http/json-request.ts'
 import { Refusal } from '../../http/refusal.ts'
-import { textAt } from '../../json/text.ts'
+import { textIn } from '../../json/large.ts'
 import { isObject, type JsonObject } from '../../json/value.ts'
 import type { ToolAction } from '../../model/action.ts'
 import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
@@ -23,7 +23,7 @@ const decideSchema = z.strictObject({
 /** `POST /v1/decide`: judges a call to a tool outside MCP. An allow counts as the call, and is charged. */
 export const decide: ApiHandler = async (request) => {
   const { now, caller, incoming, origin } = request
-  const { value, text } = await readRequest(incoming, decideSchema, now.config.limits)
+  const { value, body } = await readRequest(incoming, decideSchema, now.config.limits)
   const slash = value.tool.indexOf('/')
   const [server, name] = [value.tool.slice(0, slash), value.tool.slice(slash + 1)]
   if (now.upstreams.has(server)) {
@@ -36,7 +36,7 @@ export const decide: ApiHandler = async (request) => {
   const root = caller.chain[0].agent
   if (value.to && value.to[0] !== root)
     throw new Refusal(400, 'invalid-request', `to: expected the ids from the root down, starting with "${root}".`)
-  const args = { value: value.arguments ?? {}, json: textAt(text, ['arguments']) ?? '{}' }
+  const args = { value: value.arguments ?? {}, json: textIn(body, ['arguments']) ?? '{}' }
   const action: ToolAction = {
     ...origin,
     kind: 'tool',
@@ -44,7 +44,7 @@ export const decide: ApiHandler = async (request) => {
     arguments: args,
     recipient: value.to && { paths: [value.to] },
   }
-  const fault = findArgumentFault(args.value, undefined, args.json.length)
+  const fault = await checkArguments(args)
   const decision = fault
     ? await now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
     : (await admitOrWait(request, action)).decision

@@ -1,5 +1,7 @@
 import type { ServerResponse } from 'node:http'
-import { formatEvent } from '../../upstream/sse.ts'
+import { type Hold, RESULTS } from '../../model/memory.ts'
+import { isLarge, turn } from '../../model/offload.ts'
+import { dataLines, formatEvent } from '../../upstream/sse.ts'
 import type { Handle, StreamEvent } from '../../upstream/transport.ts'
 import { sendJson } from './render.ts'
 
@@ -10,7 +12,9 @@ export interface SendLimits {
 }
 
 /** Node clients and many proxies cut a stream that stays quiet. */
-const KEEP_ALIVE_MS = 15_000
+const KEEP_ALIVE_MS = 25_000
+/** A large answer is encoded and written in pieces of this many characters. */
+const PIECE = 256 * 1024
 /** Room for what an upstream has already sent when it is held back. */
 const SLACK_BYTES = 1024 * 1024
 export const STREAM_HEADERS = {
@@ -31,6 +35,8 @@ export class Downstream {
   readonly #flow: Handle['flow']
   #keepAlive: NodeJS.Timeout | undefined
   #paused = false
+  #ending = false
+  #hold: Hold | undefined
 
   constructor(response: ServerResponse, limits: SendLimits, flow: Handle['flow'], onClosed: () => void) {
     this.#response = response
@@ -44,6 +50,7 @@ export class Downstream {
       this.closed = true
       if (queued) connection.off('close', closed)
       clearInterval(this.#keepAlive)
+      this.#hold?.release()
       this.#resume()
       onClosed()
     }
@@ -55,7 +62,14 @@ export class Downstream {
   }
 
   get open(): boolean {
-    return !this.closed && !this.#response.writableEnded && !this.#response.destroyed
+    return !this.closed && !this.#ending && !this.#response.writableEnded && !this.#response.destroyed
+  }
+
+  /** Counts a large message against the gateway's memory, from its arrival until it has left. */
+  count(owner: string, bytes: number): void {
+    if (this.closed) return
+    this.#hold ??= RESULTS.hold(owner)
+    this.#hold.finish().add(bytes)
   }
 
   startStream(): void {
@@ -79,7 +93,8 @@ export class Downstream {
       this.#response.destroy()
       return
     }
-    if (this.#response.write(formatEvent(event)) || this.#paused) return
+    const sent = this.#hold && (() => this.#response.writableLength === 0 && !this.#ending && this.#hold?.release())
+    if (this.#response.write(formatEvent(event), sent) || this.#paused) return
     this.#paused = true
     this.#flow?.pause()
     this.#dropIfStalled()
@@ -93,10 +108,28 @@ export class Downstream {
   end(status: number, last?: StreamEvent): void {
     clearInterval(this.#keepAlive)
     if (!this.open) return
-    if (this.streaming) this.#response.end(last && formatEvent(last))
+    if (last?.data && isLarge(last.data)) void this.#endInPieces(status, last, last.data)
+    else if (this.streaming) this.#response.end(last && formatEvent(last))
     else sendJson(this.#response, status, last?.data ?? '', this.headers)
     if (this.#response.writableLength > 0) this.#dropIfStalled()
     this.#resume()
+  }
+
+  async #endInPieces(status: number, event: StreamEvent, data: string): Promise<void> {
+    const response = this.#response
+    this.#ending = true
+    this.#dropIfStalled()
+    if (this.streaming) response.write(formatEvent({ ...event, data: '' }).slice(0, -2))
+    else response.writeHead(status, { ...this.headers, 'content-type': 'application/json' })
+    for (let at = 0; at < data.length && !this.closed; ) {
+      // A piece never ends between the halves of a character, or of a line break.
+      const length = /[\r\ud800-\udbff]/.test(data.charAt(at + PIECE - 1)) ? PIECE - 1 : PIECE
+      const piece = data.slice(at, at + length)
+      at += length
+      await new Promise<void>((resolve) => response.write(this.streaming ? dataLines(piece) : piece, () => resolve()))
+      await turn()
+    }
+    response.end(this.streaming ? '\n\n' : undefined)
   }
 
   /** Node destroys a connection whose timeout passes with nothing sent. */

@@ -1,9 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { accessSync, constants, statSync } from 'node:fs'
 import { delimiter, join, resolve } from 'node:path'
 import { elements, isArrayText, singleLine } from '../../json/text.ts'
 import { isObject, type JsonObject, tryParse } from '../../json/value.ts'
 import { codeOf } from '../../model/errors.ts'
+import { isLarge } from '../../model/offload.ts'
+import { readLargeAnswer } from '../large-answer.ts'
+import { Meter } from '../meter.ts'
 
 export interface ChildOptions {
   command: string
@@ -59,8 +63,12 @@ export class Child {
   events: ChildEvents
   readonly #process: ChildProcessWithoutNullStreams | undefined
   readonly #options: ChildOptions
-  #line: Buffer[] = []
-  #lineBytes = 0
+  readonly #line = new Meter(randomUUID(), {
+    pause: () => this.#process?.stdout.pause(),
+    resume: () => this.#process?.stdout.resume(),
+  })
+  /** While a large message is being read, what follows it waits here. */
+  #reading: Promise<void> | undefined
   #stderr = ''
   #stopping = false
   #timers: NodeJS.Timeout[] = []
@@ -81,7 +89,7 @@ export class Child {
     })
     this.gone = new Promise((resolve) => {
       const finish = (why: string): void => {
-        this.#die(why)
+        this.#inOrder(() => this.#die(why))
         for (const timer of this.#timers) clearTimeout(timer)
         resolve()
       }
@@ -109,6 +117,7 @@ export class Child {
   stop(): void {
     if (this.#stopping) return
     this.#stopping = true
+    this.#line.next()?.release()
     if (!this.#process) return
     this.#process.stdin?.end()
     this.#timers.push(
@@ -127,25 +136,41 @@ export class Child {
     for (let start = 0; start < chunk.length && !this.#stopping; ) {
       const newline = chunk.indexOf(10, start)
       const end = newline === -1 ? chunk.length : newline
-      this.#line.push(chunk.subarray(start, end))
-      this.#lineBytes += end - start
+      this.#line.add(chunk.subarray(start, end))
       start = end + 1
-      if (this.#lineBytes > this.#options.maxLineBytes) {
+      if (this.#line.size > this.#options.maxLineBytes) {
         this.#die(`sent a message over limits.max_response, ${this.#options.maxLineBytes} bytes`)
       } else if (newline !== -1) {
-        const text = Buffer.concat(this.#line, this.#lineBytes).toString().trim()
-        this.#line = []
-        this.#lineBytes = 0
-        this.#deliver(text)
+        const text = this.#line.take().trim()
+        const hold = this.#line.next()
+        if (isLarge(text)) this.#inOrder(() => this.#deliverLarge(text).finally(() => hold?.release()))
+        else {
+          hold?.release()
+          this.#inOrder(() => this.#deliver(text, tryParse(text)))
+        }
       }
     }
   }
 
+  #inOrder(step: () => Promise<void> | void): void {
+    const pending = this.#reading ? this.#reading.then(step) : step()
+    if (!pending) return
+    this.#reading = pending
+    void pending.then(() => {
+      if (this.#reading === pending) this.#reading = undefined
+    })
+  }
+
+  async #deliverLarge(text: string): Promise<void> {
+    this.#deliver(text, await readLargeAnswer(text))
+  }
+
   // Anything else is a banner or a stray log line, which clients pass over too.
-  #deliver(text: string): void {
-    const value = tryParse(text)
+  #deliver(text: string, value: unknown): void {
+    if (this.#stopping) return
     if (isObject(value)) this.events.message(text, value)
-    else if (Array.isArray(value)) for (const it of elements(text)) if (!isArrayText(it)) this.#deliver(it)
+    else if (Array.isArray(value))
+      for (const it of elements(text)) if (!isArrayText(it)) this.#deliver(it, tryParse(it))
   }
 
   #signal(signal: NodeJS.Signals): void {
