@@ -24,7 +24,7 @@ const built = (name: string): string => join(BUILT, `${name}.js`)
 
 /** Compiled, so that no TypeScript loader counts towards a contender's memory. */
 export function compileServers(): void {
-  const sources = ['upstream', 'bare-relay', 'loopback'].map((name) => `bench/servers/${name}.ts`)
+  const sources = ['upstream', 'heavy-upstream', 'bare-relay', 'loopback'].map((name) => `bench/servers/${name}.ts`)
   const flags = ['--ignoreConfig', '--noCheck', '--module', 'nodenext', '--target', 'es2023', '--outDir', BUILT]
   execFileSync(node, ['node_modules/typescript/bin/tsc', ...flags, ...sources], { cwd: ROOT, stdio: 'inherit' })
 }
@@ -38,6 +38,11 @@ export async function direct(tools = 100): Promise<Contender> {
   const port = await freePort()
   const { stop } = await start(port, node, [built('upstream'), String(tools), String(port)])
   return { name: 'direct', url: `http://127.0.0.1:${port}/mcp`, pids: [], stop }
+}
+
+export async function heavyUpstream(): Promise<Contender> {
+  const port = await freePort()
+  return contender('heavy upstream', port, await start(port, node, [built('heavy-upstream'), String(port)]))
 }
 
 export async function bareRelay(upstream: Contender): Promise<Contender> {
@@ -109,6 +114,7 @@ export async function opaSidecar(upstream: Contender): Promise<Contender> {
 export async function remit(
   upstream: object,
   settings: object = {},
+  nodeArgs: string[] = [],
 ): Promise<Contender & { dir: string; origin: string; startMs: number }> {
   const dir = mkdtempSync(join(SCRATCH, 'remit-'))
   const [port, admin] = [await freePort(), await freePort()]
@@ -125,7 +131,7 @@ export async function remit(
     join(dir, 'remit.yaml'),
     JSON.stringify({ ...config, decision_log: { file: 'decisions.jsonl' }, ...settings }),
   )
-  const flags = process.env.BENCH_NODE_ARGS?.split(' ') ?? []
+  const flags = [...nodeArgs, ...(process.env.BENCH_NODE_ARGS?.split(' ') ?? [])]
   const began = performance.now()
   const { pid, stop } = await start(admin, node, [...flags, join(ROOT, 'dist/cli/bin.cjs'), 'serve'], { cwd: dir })
   if (!(await fetch(`http://127.0.0.1:${admin}/readyz`)).ok) throw new Error('Remit is listening, but not ready')

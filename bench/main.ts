@@ -1,9 +1,11 @@
-// npm run bench -- [http stdio start growth extras valkey soak] [--seconds 6] [--rounds 3] [--minutes 10]
+// npm run bench -- [http stdio start growth extras isolation valkey soak] [--seconds 6] [--rounds 3] [--minutes 10]
+
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { compileServers } from './contenders.ts'
 import { extras } from './extras.ts'
 import { growth } from './growth.ts'
+import { isolation } from './isolation.ts'
 import { http, startUp, stdio } from './side-by-side.ts'
 import { soak } from './soak.ts'
 import { valkey } from './valkey.ts'
@@ -21,6 +23,7 @@ const PARTS = new Map<string, () => Promise<void>>([
   ['start', startUp],
   ['growth', () => growth(plan)],
   ['extras', () => extras(plan)],
+  ['isolation', isolation],
   ['valkey', () => valkey(plan)],
   ['soak', () => soak(Number(values.minutes))],
 ])
