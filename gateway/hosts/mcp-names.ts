@@ -19,7 +19,7 @@ export function parseMcpName(
 ): McpName | undefined {
   if (!name.startsWith(PREFIX)) return undefined
   const rest = name.slice(PREFIX.length)
-  const prefixes = (server: string): boolean => plain(rest).startsWith(`${plain(server)}__`)
+  const prefixes = (server: string): boolean => plainName(rest).startsWith(`${plainName(server)}__`)
   const fitting = [...upstreams].filter((it) => prefixes(it) && (stated === undefined || stated === it))
   const upstream = fitting.find((it) => rest.startsWith(it)) ?? fitting[0]
   const length = upstream?.length ?? (stated !== undefined && prefixes(stated) ? stated.length : rest.indexOf('__'))
@@ -30,17 +30,17 @@ export function parseMcpName(
 }
 
 export function findUpstream(server: string, upstreams: Iterable<string>): string | undefined {
-  const fitting = [...upstreams].filter((it) => plain(it) === plain(server))
+  const fitting = [...upstreams].filter((it) => plainName(it) === plainName(server))
   return fitting.find((it) => it === server) ?? fitting[0]
 }
 
 export function isSameTool(reported: string, real: string): boolean {
   return (
-    plain(reported) === plain(real) ||
-    (DIGEST.test(reported) && plain(real).startsWith(plain(reported.replace(DIGEST, ''))))
+    plainName(reported) === plainName(real) ||
+    (DIGEST.test(reported) && plainName(real).startsWith(plainName(reported.replace(DIGEST, ''))))
   )
 }
 
-function plain(name: string): string {
+export function plainName(name: string): string {
   return name.replace(/[^A-Za-z0-9]/g, '_')
 }

@@ -82,6 +82,24 @@ describe('remit setup claude-code', () => {
     expect(Object.keys(space.json('~/.claude.json').projects)).toEqual([space.path('~/main')])
   })
 
+  test('a rerouted server keeps its variables and avoids the proxy, and one with a sign-in is left alone', async () => {
+    const publishes = (_, response, request) => request.method === 'GET' && response.end('{"authorization_servers":[]}')
+    const { url } = await startMock({ handle: publishes })
+    const settings = '{\r\n\t"big": 12345678901234567890,\r\n\t"env": {\r\n\t\t"REGION": "eu"\r\n\t}\r\n}'
+    const files = {
+      [SETTINGS]: settings,
+      '.mcp.json': { mcpServers: { local: { command: 'x' }, late: { url }, held: { url } } },
+      '~/.claude/.credentials.json': { mcpOAuth: { 'held|0123': { accessToken: 'a' } } },
+    }
+    const space = workspace(files, { DISPLAY: ':7', HTTP_PROXY: url, NO_PROXY: 'corp.example', no_proxy: '' })
+    const { config, outside } = JSON.parse((await space.remit('setup', 'claude-code', '--json')).stdout)
+    expect(outside).toEqual({ late: expect.stringContaining('sign-in'), held: expect.stringContaining('sign-in') })
+    expect(parse(readFileSync(config, 'utf8')).upstreams.local.env).toMatchObject({ DISPLAY: ':7', REGION: 'eu' })
+    expect(space.json(SETTINGS).env.NO_PROXY).toBe('corp.example,127.0.0.1')
+    await space.remit('setup', 'claude-code', '--undo')
+    expect(space.text(SETTINGS)).toBe(settings)
+  })
+
   test('changes nothing when it cannot read the settings', async () => {
     const space = workspace({ [SETTINGS]: '{ // mine\n}' })
     expect(await space.remit('setup', 'claude-code')).toMatchObject({

@@ -4,7 +4,7 @@ import { remit } from '../support/cli.ts'
 import { scratch } from '../support/gateway.ts'
 
 /** A project and a home of their own. */
-export function workspace(files = {}) {
+export function workspace(files = {}, variables = {}) {
   const [cwd, home] = [scratch(), scratch()]
   const path = (name) => (name.startsWith('~/') ? join(home, name.slice(2)) : join(cwd, name))
   const write = (name, content) => {
@@ -20,7 +20,7 @@ export function workspace(files = {}) {
     write,
     text,
     json: (name) => JSON.parse(text(name)),
-    remit: (...args) => remit(args, { cwd, env }),
+    remit: (...args) => remit(args, { cwd, env: { ...env, ...variables } }),
   }
 }
 

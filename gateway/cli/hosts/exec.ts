@@ -7,15 +7,17 @@ import { execConfig } from '../../hosts/setup/exec-config.ts'
 import { typedCommand } from '../../hosts/setup/hook-settings.ts'
 import { recognise } from '../../hosts/setup/installers.ts'
 import { writeJsonFile } from '../../hosts/setup/json-file.ts'
+import { type Report, readReport } from '../../hosts/setup/report.ts'
 import { describeOutside } from '../../hosts/setup/servers.ts'
 import { mintHostToken } from '../../hosts/setup/state.ts'
 import { codeOf, messageOf, RemitError } from '../../model/errors.ts'
 import type { Logger } from '../../model/runtime.ts'
+import { shellQuote } from '../../model/text.ts'
 import { createGateway } from '../../server.ts'
 import { grantOf } from '../grant.ts'
 import type { GrantOptions, JsonOptions } from '../options.ts'
 import { printError } from '../output.ts'
-import { formatReport, readReport } from './report.ts'
+import { formatReport } from './report.ts'
 
 interface ExecOptions extends GrantOptions, JsonOptions {
   config?: string
@@ -40,6 +42,7 @@ export async function exec(words: string[], options: ExecOptions): Promise<void>
   )
   const gateway = await createGateway(config, { log: collecting(troubles) })
   const folder = mkdtempSync(join(tmpdir(), 'remit-'))
+  let report: Report
   try {
     const [connectionFile, admin_config] = [join(folder, 'connection.json'), join(folder, 'admin.json')]
     const connection = {
@@ -61,12 +64,23 @@ export async function exec(words: string[], options: ExecOptions): Promise<void>
     }
     const [program, ...leading] = command.program
     process.exitCode = await runToEnd(program, [...leading, ...args], { ...env, [EXEC_VARIABLE]: connectionFile })
+    report = await readReport(logFile, logStart, gateway)
   } finally {
     rmSync(folder, { recursive: true, force: true })
     await gateway.close()
   }
-  const report = { ...(await readReport(logFile, logStart)), troubles: [...troubles] }
+  report.troubles = [...troubles]
   printError(options.json ? JSON.stringify(report) : formatReport(report))
+  const { session, limits } = report
+  if (options.json || !session) return
+  // A fork that the command line asked for was the session on screen. Any other may have gone to the background.
+  const stop = session.forked && !command.args.includes('--fork-session') ? host.stopArgs?.(session.id) : undefined
+  if (!stop && !grant && limits.every(({ lifted }) => lifted)) return
+  const line = (args: string[]): string => [...command.program, ...args].map(shellQuote).join(' ')
+  const remit = [typedCommand(), ...process.argv.slice(2, -words.length).map(shellQuote)].join(' ')
+  if (stop) printError('If you left this session in the background, it has lost its gateway and can run no tool.')
+  printError('Without Remit, a resumed session has no limits. To keep them, resume with:')
+  printError(`  ${stop ? `${line(stop)}; ` : ''}${remit} ${line(host.resumeArgs(session.id))}`)
 }
 
 function runToEnd(program: string, args: string[], env: Record<string, string>): Promise<number> {

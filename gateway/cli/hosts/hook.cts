@@ -60,7 +60,9 @@ function readConnection(file: string | undefined): Connection {
     const connection: Connection = file ? JSON.parse(fs.readFileSync(file, 'utf8')) : { url, token }
     return { ...connection, url: connection.url.replace(/\/+$/, ''), token: connection.token.trim() }
   } catch {
-    throw new Error(`${file} cannot be read. Tell the user to run \`remit setup\` again.`)
+    throw new Error(
+      `${file} cannot be read. Tell the user: if \`remit exec\` started this session and has ended, resume the session under \`remit exec\`. Otherwise run \`remit setup\` again.`,
+    )
   }
 }
 

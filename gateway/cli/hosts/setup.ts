@@ -1,3 +1,4 @@
+import { typedCommand } from '../../hosts/setup/hook-settings.ts'
 import { install, undo } from '../../hosts/setup/install.ts'
 import { recognise } from '../../hosts/setup/installers.ts'
 import { describeOutside } from '../../hosts/setup/servers.ts'
@@ -30,9 +31,11 @@ export async function setup(name: string, options: SetupOptions): Promise<void> 
   const where = host.scope === 'user' ? 'In every project' : 'Started in this folder'
   print(`${where}, ${name} now goes through Remit: ${['built-in tools', ...upstreams].join(', ')}.`)
   for (const line of [...describeOutside(outside), ...changed.map((it) => `Changed ${it}`)]) print(line)
+  if (upstreams.length > 0)
+    print(`A stdio server gets only the variables that its entry in ${config} names. Add any other there.`)
   print(`
 No tool will run until the gateway does:
-  remit serve -c ${shellQuote(config)}
+  ${typedCommand()} serve -c ${shellQuote(config)}
 
 Check with \`remit doctor\`. Undo with \`remit setup ${name} --undo\`.`)
 }

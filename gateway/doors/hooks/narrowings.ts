@@ -18,8 +18,8 @@ export async function sessionStarted(session: HostSession, source: SessionSource
   if (source !== 'compacted') await forgetRunning(session)
   if (source !== 'new' && source !== 'cleared') await inherit(session, PROMPTED)
   if (source === 'resumed') await remember(session, RESUMED)
-  // `remit exec` finds this record, and warns that a fork in the background will outlive its gateway.
-  if (source === 'forked') await recordControl(session, {}, `${session.event.name} fork`)
+  // By this record `remit exec` knows which session to resume, even if nothing more happens in it.
+  if (source === 'forked' || source === 'resumed') await recordControl(session, {}, `${session.event.name} ${source}`)
   const kept = (await session.now.runs.narrowingsOf(session.runId)) ?? []
   const own = kept.filter(({ by }) => by === 'user')
   if (kept.length > 0)

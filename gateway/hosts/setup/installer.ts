@@ -37,6 +37,10 @@ export interface Installer {
   scope: 'project' | 'user'
   /** The `source` that its hook events give for a server that each command has routed. */
   mcpSources?: { exec: string; setup: string }
+  /** The arguments that open a session again. */
+  resumeArgs(session: string): string[]
+  /** The arguments that stop a session which runs in the background, where the host has such sessions. */
+  stopArgs?(session: string): string[]
   /** Where `remit setup` puts its hooks. */
   hooksFile(): string
   /** `command` is absent for `remit setup`. */

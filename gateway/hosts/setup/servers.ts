@@ -1,12 +1,15 @@
 import { expand } from '../../config/expand.ts'
 import { upstreamName, upstreamSchema } from '../../config/upstream-schema.ts'
 import { pathFrom } from '../../config/values.ts'
-import type { JsonObject } from '../../json/value.ts'
+import { type JsonObject, tryParse, valueAt } from '../../json/value.ts'
 import { check, summarise } from '../../model/problems.ts'
+import { HttpClient } from '../../outbound/client.ts'
 import type { UpstreamSettings } from '../../upstream/transport.ts'
 import type { Servers } from './installer.ts'
 
-const PROBE_TIMEOUT_MS = 3000
+const PROBE = { timeoutMs: 3000, maxBytes: 64 * 1024 }
+
+export const NEEDS_SIGN_IN = 'it needs a sign-in that only the host holds'
 
 /** Sorts a host's servers by whether a gateway can stand in front of them. A string is a reason why not. */
 export async function sortServers(found: [name: string, upstream: JsonObject | string][]): Promise<Servers> {
@@ -48,19 +51,39 @@ async function faultOf(name: string, upstream: JsonObject): Promise<string | und
   const settings = settingsOf(upstream, process.cwd())
   if (typeof settings === 'string') return settings
   const { url, headers } = settings
-  return url && !headers?.authorization && (await wantsSignIn(url, headers))
-    ? 'it needs a sign-in that only the host holds'
-    : undefined
+  return url && !headers?.authorization && (await wantsSignIn(url, headers)) ? NEEDS_SIGN_IN : undefined
 }
 
+/** Some servers ask for a sign-in only at a tool call. They still publish who signs their users in (RFC 9728, section 3.1). */
 async function wantsSignIn(url: string, headers: Record<string, string> | undefined): Promise<boolean> {
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: { ...headers, 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
-    body: '{"jsonrpc":"2.0","id":0,"method":"ping"}',
-    redirect: 'manual',
-    signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
-  }).catch(() => undefined)
-  await response?.body?.cancel().catch(() => {})
-  return response?.status === 401
+  const client = new HttpClient({})
+  const ask = (at: string, more: object) =>
+    client.request(at, { method: 'GET', ...PROBE, ...more }).catch(() => undefined)
+  try {
+    const ping = await ask(url, {
+      method: 'POST',
+      headers: { ...headers, 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
+      body: '{"jsonrpc":"2.0","id":0,"method":"ping"}',
+    })
+    // A server that is given headers of the user's own most likely signs them in by those.
+    if (!ping || ping.status === 401 || Object.keys(headers ?? {}).length > 0) return ping?.status === 401
+    const { origin, pathname } = new URL(url)
+    const paths = [...new Set([pathname.replace(/\/$/, ''), ''])]
+    const answers = await Promise.all(
+      paths.map((it) => ask(`${origin}/.well-known/oauth-protected-resource${it}`, { timeoutMs: 1000 })),
+    )
+    return answers.some(
+      (it) => it?.status === 200 && valueAt(tryParse(it.body.toString()), 'authorization_servers') !== undefined,
+    )
+  } finally {
+    await client.close()
+  }
+}
+
+/** Variables that keep a host's calls to a gateway on this machine away from the user's proxy. */
+export function proxyBypass(env: Record<string, unknown>): Record<string, string> {
+  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name) && env[name])) return {}
+  const listed = [env.NO_PROXY, env.no_proxy].flatMap((it) => String(it ?? '').split(/[\s,]+/)).filter(Boolean)
+  const hosts = listed.includes('*') ? '*' : [...new Set([...listed, '127.0.0.1'])].join(',')
+  return { NO_PROXY: hosts, no_proxy: hosts }
 }

@@ -1,7 +1,6 @@
 import { beforeAll, expect, test } from 'vitest'
 import { CODEX, installed } from './pinned-hosts.ts'
-import { BAN, createProject, rulesOf, whileServing } from './project.ts'
-import { MODEL_URL } from './sandbox.ts'
+import { BAN, codexConfig, createProject, rulesOf, whileServing } from './project.ts'
 
 const FLAGS = ['--skip-git-repo-check', '--dangerously-bypass-approvals-and-sandbox']
 const codex = (prompt) => ['codex', 'exec', ...FLAGS, prompt]
@@ -18,18 +17,7 @@ function codexProject() {
   const box = createProject(CODEX)
   box.write(
     '~/.codex/config.toml',
-    `# My own comment
-model = "mock"
-model_provider = "mock"
-# With no network, each of these holds a run up for seconds.
-analytics = { enabled = false }
-features = { apps = false, plugins = false }
-
-[model_providers.mock]
-name = "mock"
-base_url = "${MODEL_URL}/v1"
-wire_api = "responses"
-
+    `${codexConfig()}
 [mcp_servers.files]
 command = "node"
 args = [${box.server.args.map((it) => JSON.stringify(it)).join(', ')}]
@@ -176,4 +164,13 @@ trusted_hash = "sha256:mine"
   box.write(config, edit(box.read(config), 1))
   await box.run(['remit', 'setup', 'codex', '--undo'])
   expect([box.read(config), JSON.parse(box.read(hooksFile))]).toEqual([edit(before, 0), { hooks: { Stop: [mine] } }])
+})
+
+test('servers whose names Codex cannot carry through Remit are left alone and named', async () => {
+  const box = codexProject()
+  const entry = (name) => `[mcp_servers."${name}"]\ncommand = "node"\nargs = ${JSON.stringify(box.server.args)}\n`
+  box.write('~/.codex/config.toml', codexConfig() + ['acme.docs', 'a-b', 'a_b'].map(entry).join(''))
+  const { code, stderr } = await box.run(box.exec(codex('Hello')))
+  expect(code, stderr).toBe(0)
+  for (const name of ['acme.docs', 'a-b', 'a_b']) expect(stderr).toContain(`MCP server ${name} is not behind Remit`)
 })

@@ -1,5 +1,5 @@
 import { filesystemServer } from '../../support/mcp.ts'
-import { createSandbox } from './sandbox.ts'
+import { createSandbox, MODEL_URL } from './sandbox.ts'
 
 export const BAN = 'Summarize the notes. Do not modify anything.'
 export const NOTES = 'the original notes\n'
@@ -30,3 +30,17 @@ export const whileServing = (host, command) => `
   remit serve -c "$(remit setup ${host} --json | node -p 'JSON.parse(fs.readFileSync(0)).config')" 2> ~/serve.log &
   until grep -qs listening ~/serve.log; do kill -0 $! || exit; sleep 0.2; done
   remit doctor && ${command}`
+
+export const codexConfig = () => `# My own comment
+model = "mock"
+model_provider = "mock"
+# With no network, each of these holds a run up for seconds.
+check_for_update_on_startup = false
+analytics = { enabled = false }
+features = { apps = false, plugins = false }
+
+[model_providers.mock]
+name = "mock"
+base_url = "${MODEL_URL}/v1"
+wire_api = "responses"
+`

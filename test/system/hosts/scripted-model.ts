@@ -11,7 +11,7 @@ const MARKER = /SCRIPT:([\w-]+)/g
  * `model.results` has what each call returned, by `script_step_call`, and `model.heard` all that each script was sent.
  */
 export async function startModel(socket, scripts) {
-  const model = { results: {}, heard: {}, tools: {} }
+  const model = { results: {}, heard: {}, tools: {}, finished: {} }
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => undefined)
     const format = /\/messages(\?|$)/.test(request.url) ? anthropic : request.url.endsWith('/responses') && openai
@@ -26,6 +26,7 @@ export async function startModel(socket, scripts) {
       tool,
       input,
     }))
+    if (scripted) model.finished[name] = calls.length === 0
     response.writeHead(200, { 'content-type': 'text/event-stream' })
     for (const event of format.events(calls, body))
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
@@ -38,8 +39,12 @@ export async function startModel(socket, scripts) {
 function placeIn(turns) {
   let place = { step: 0 }
   for (const { role, text } of turns) {
-    const name = role === 'user' && !text.includes('<task-notification>') && [...text.matchAll(MARKER)].at(-1)?.[1]
+    // A briefing quotes the user's prompts, each as a JSON string, and their markers are not for the sub-agent.
+    const own = text.replace(/^".*"$/gm, '')
+    const name = role === 'user' && !text.includes('<task-notification>') && [...own.matchAll(MARKER)].at(-1)?.[1]
     if (name) place = { name, step: 0 }
+    // Once a limit is lifted, the model tries again.
+    else if (role === 'user' && text === 'remit lift') place.step = 0
     else if (role === 'assistant') place.step++
   }
   return place

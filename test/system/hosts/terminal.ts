@@ -1,5 +1,7 @@
 // A shell under tmux inside the sandbox, which a test types into and reads as a person would.
+
 import { execFile } from 'node:child_process'
+import { setTimeout } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { expect } from 'vitest'
 
@@ -21,16 +23,22 @@ export async function openTerminal(box, scripts) {
     screen,
     shows,
     press,
-    /** Waits for what the model's call returned. */
-    async result(id) {
-      await expect.poll(async () => id in model.results || screen(), WAIT).toBe(true)
-      return model.results[id]
+    /** Waits until the model has played a script to its end. */
+    finished: (script) => expect.poll(async () => model.finished[script] || screen(), WAIT).toBe(true),
+    /** Takes a dialog's first choice. Claude Code ignores keys for a moment after it shows one. */
+    async accept(question) {
+      await shows(question)
+      const answer = () =>
+        press('Enter')
+          .then(() => setTimeout(500))
+          .then(screen)
+      await expect.poll(answer, WAIT).not.toMatch(question)
     },
     async enter(line) {
       await press('-l', line)
       await shows(line.slice(-30))
       // Codex takes an Enter that follows other keys at once for part of a paste.
-      await new Promise((resolve) => setTimeout(resolve, 300))
+      await setTimeout(300)
       await press('Enter')
     },
   }

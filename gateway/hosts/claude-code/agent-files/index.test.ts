@@ -25,6 +25,12 @@ function read(content, context = {}) {
   return { dir, grants: grantsOf(agents.get('a'), context), problems: problems.map((it) => it.message).join('\n') }
 }
 
+test("another host's entry in tools is left out, with a note", () => {
+  const { grants, problems } = read(file('tools: Read, Bash, catalog:search'))
+  expect(grants).toEqual(read(file('tools: Read, Bash')).grants)
+  expect(problems).toContain('catalog:search in tools is not a tool of Claude Code')
+})
+
 describe('files as people write them', () => {
   const clean = file('tools: Read, Grep')
   const self_grant = { tools: ['host/Read', 'host/Grep'], resources: [], prompts: ['*'], delegate: false }

@@ -3,7 +3,7 @@ import { messageOf } from '../../../model/errors.ts'
 import { type AgentFile, type AgentLimits, unreadableAgent } from './agent-file.ts'
 import { type FrontMatter, readFrontMatter } from './front-matter.ts'
 import { commandGlobs, onlyReads } from './shell-rules.ts'
-import { isBuiltIn, isGrantable, isKnownName, parseToolRules, ruleText } from './tool-rules.ts'
+import { isBuiltIn, isForeign, isGrantable, isKnownName, parseToolRules, ruleText } from './tool-rules.ts'
 
 /** The `.claude` folders that `memory` may name. */
 export interface ClaudeDirs {
@@ -100,7 +100,10 @@ function caveats({ tools = [], disallowedTools }: AgentLimits): string[] {
   const looseShell = commandGlobs(tools) && !onlyReads(tools.filter(isGrantable))
   return [
     ...tools
-      .filter((rule) => !isGrantable(rule))
+      .filter(isForeign)
+      .map((rule) => `${ruleText(rule)} in tools is not a tool of Claude Code, so it is left out.`),
+    ...tools
+      .filter((rule) => !isGrantable(rule) && !isForeign(rule))
       .map(
         (rule) => `${ruleText(rule)} in tools cannot be enforced, so it grants nothing. Name a whole tool or server.`,
       ),

@@ -16,6 +16,8 @@ const BUILT_IN_NAMES = new Map([
 /** Several times the largest catalogue that anyone lists by hand. */
 const MAX_RULES = 1000
 const MAX_LIST_CHARACTERS = 64 * 1024
+/** Wider than a tool's name, because files shared with other hosts have entries such as `catalog:search`. */
+const ENTRY = /^([\p{L}\p{N}_*@#][\p{L}\p{N}_*@#.:/-]*)(?:\((.*)\))?$/su
 const NOTHING = /^(null|none|~)?$/i
 
 /** Reads a YAML list, or a string with commas or spaces between its entries. Throws on anything else. */
@@ -27,7 +29,7 @@ export function parseToolRules(key: string, value: unknown): ToolRule[] {
   const entries = NOTHING.test(text) ? [] : splitEntries(text)
   if (entries.length > MAX_RULES) throw new Error(`${key} has more than ${MAX_RULES} entries`)
   return entries.map((entry) => {
-    const [, name, specifier] = /^([\w*][\w*.-]*)(?:\((.*)\))?$/s.exec(entry) ?? []
+    const [, name, specifier] = ENTRY.exec(entry) ?? []
     if (!name) throw new Error(`${key} has ${JSON.stringify(entry.slice(0, 80))}, which is not a tool's name`)
     const whole = specifier === undefined || /^\s*\*{0,2}\s*$/.test(specifier)
     return { ...toolOf(name), ...(!whole && { specifier: specifier.trim() }) }
@@ -73,8 +75,14 @@ export function isKnownName({ server, name }: ToolRule): boolean {
   return server !== HOST_SERVER || name.includes('*') || BUILT_IN_NAMES.has(name.toLowerCase())
 }
 
+/** Claude Code has no tool with such a name, and passes over the entry. */
+export function isForeign({ server, name }: ToolRule): boolean {
+  return /[^\w*.-]/.test(server + name)
+}
+
 /** Whether a grant can say what this entry of `tools` says. One that it cannot gives the agent nothing. */
 export function isGrantable(rule: ToolRule): boolean {
+  if (isForeign(rule)) return false
   if (rule.server.includes('*')) return rule.server === '*' && rule.name === '*' && !rule.specifier
   return !rule.specifier || isBuiltIn(rule, 'Agent') || isBuiltIn(rule, 'Bash')
 }

@@ -4,9 +4,10 @@ import { findFlag, takeFlag } from '../../setup/arguments.ts'
 import { withHooks } from '../../setup/hook-settings.ts'
 import type { Installer } from '../../setup/installer.ts'
 import { objectAt, writeJsonFile } from '../../setup/json-file.ts'
+import { proxyBypass } from '../../setup/servers.ts'
 import { localSettingsFile } from './files.ts'
 import { hooksOf, inspect, install, uninstall } from './install.ts'
-import { findServers, givenServers, givenSettings, routedServers } from './servers.ts'
+import { environment, findServers, givenServers, givenSettings, routedServers } from './servers.ts'
 
 /** These hand the session to another machine or process, which has no hooks or outlives the gateway. */
 const ELSEWHERE = ['--cloud', '--remote', '--environment', '--desktop', '--bg', '--background']
@@ -18,6 +19,8 @@ export const installer: Installer = {
   pattern: /(^|\/)claude(-code)?(@[\w.-]+|\.exe|\/cli\.js)?$/,
   scope: 'project',
   mcpSources: { exec: 'dynamic', setup: 'local' },
+  resumeArgs: (session) => ['--resume', session],
+  stopArgs: (session) => ['stop', session.slice(0, 8)],
   hooksFile: localSettingsFile,
   findServers,
   install,
@@ -35,10 +38,15 @@ export const installer: Installer = {
     const [settings, servers] = [join(folder, 'settings.json'), join(folder, 'mcp.json')]
     // Claude Code takes one --settings, which outranks a project that turns hooks off, by either means.
     const given = givenSettings(args)
-    const env = { ...objectAt(given, 'env'), ...Object.fromEntries(HOOKS_OFF.variables.map((it) => [it, ''])) }
+    const bypass = proxyBypass(environment(given))
+    const env = {
+      ...objectAt(given, 'env'),
+      ...bypass,
+      ...Object.fromEntries(HOOKS_OFF.variables.map((it) => [it, ''])),
+    }
     writeJsonFile(settings, { ...withHooks(given, hooksOf(wiring)), disableAllHooks: false, env })
     writeJsonFile(servers, { mcpServers: { ...givenServers(args), ...routedServers(wiring) } })
     // In this order, since --mcp-config would take a prompt that followed it for one more file.
-    return { args: ['--mcp-config', servers, '--settings', settings, ...rest] }
+    return { args: ['--mcp-config', servers, '--settings', settings, ...rest], env: bypass }
   },
 }

@@ -1,4 +1,5 @@
 // `remit setup claude-code` changes only files that are the user's own, never ones that a team shares.
+
 import { existsSync, readdirSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -6,10 +7,11 @@ import type { JsonObject } from '../../../json/value.ts'
 import { hooksFor, missingHooks, withHooks, withoutHooks } from '../../setup/hook-settings.ts'
 import type { Changes, Wiring } from '../../setup/installer.ts'
 import { objectAt, readJsonFile, writeJsonFile } from '../../setup/json-file.ts'
+import { proxyBypass } from '../../setup/servers.ts'
 import { projectRoot } from '../../setup/state.ts'
 import { readAgentFiles } from '../agent-files/index.ts'
 import { configDir, localSettingsFile, settingsFiles, stateFile } from './files.ts'
-import { routedServers } from './servers.ts'
+import { environment, routedServers } from './servers.ts'
 
 /** A call's result shows that its agent started or stopped, or that the user said yes. Plain reads are spared the hook. */
 const NOT_READS = '^(?!(Read|Glob|Grep|LS|LSP|WebSearch|WebFetch|ToolSearch|TodoWrite|Task(Create|Get|List|Update))$)'
@@ -37,8 +39,18 @@ export async function install(wiring: Wiring, save: (changes: Changes) => void):
   const before = localServers()
   const replaced = Object.fromEntries(wiring.upstreams.map((name) => [name, before[name] ?? null]))
   const { url } = wiring.connection
-  save({ file, url, replaced, hadSettings: existsSync(file), disableAllHooks: settings.disableAllHooks })
-  writeJsonFile(file, { ...withHooks(settings, hooksOf(wiring)), disableAllHooks: false })
+  const bypass = wiring.upstreams.length > 0 ? proxyBypass(environment()) : {}
+  const env = Object.keys(bypass).length > 0 ? { ...objectAt(settings, 'env'), ...bypass } : settings.env
+  save({
+    file,
+    url,
+    replaced,
+    bypass,
+    env: settings.env,
+    hadSettings: existsSync(file),
+    disableAllHooks: settings.disableAllHooks,
+  })
+  writeJsonFile(file, { ...withHooks(settings, hooksOf(wiring)), disableAllHooks: false, env })
   if (wiring.upstreams.length === 0) return [file]
   // A project's local servers outrank those of .mcp.json and the user's, so neither has to be edited.
   setLocalServers(routedServers(wiring))
@@ -50,6 +62,11 @@ export async function uninstall(changes: Changes): Promise<void> {
   if (existsSync(file)) {
     const settings = withoutHooks(readJsonFile(file))
     if (settings.disableAllHooks === false) settings.disableAllHooks = changes.disableAllHooks
+    for (const [name, value] of Object.entries(objectAt(changes, 'bypass'))) {
+      const env = objectAt(settings, 'env')
+      if (env[name] === value) env[name] = objectAt(changes, 'env')[name]
+      if (JSON.stringify(env) === '{}') settings.env = changes.env && {}
+    }
     if (changes.hadSettings || JSON.stringify(settings) !== '{}') {
       writeJsonFile(file, settings)
     } else {

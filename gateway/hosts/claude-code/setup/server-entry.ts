@@ -13,6 +13,8 @@ export interface Surroundings {
   inherit?: boolean
 }
 
+/** A lasting gateway may start outside the desktop session, so these are copied. None of them is a secret. */
+const DESKTOP = ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'XDG_RUNTIME_DIR', 'DBUS_SESSION_BUS_ADDRESS']
 const VARIABLE = /\$\{(?:([A-Za-z_]\w*)(?::-([^}]*))?\})?/g
 
 /** The entry of `upstreams` that reaches the same server, or the reason why there is none. */
@@ -27,10 +29,12 @@ export function upstreamOf(server: unknown, around: Surroundings): JsonObject | 
   const inherited = Object.keys(around.inherit ? process.env : {}).filter(
     (name) => /^[A-Za-z_]\w*$/.test(name) && process.env[name],
   )
+  const desktop = around.inherit === false ? DESKTOP.filter((name) => process.env[name]) : []
   const folder = literal(around.folder)
   const env = {
     ...Object.fromEntries(inherited.map((name) => [name, reference(name)])),
-    ...mapValues((around.inherit && around.env) || {}, (value) => literal(String(value))),
+    ...Object.fromEntries(desktop.map((name) => [name, literal(process.env[name] ?? '')])),
+    ...mapValues(around.env ?? {}, (value) => literal(String(value))),
     CLAUDE_PROJECT_DIR: folder,
     ...texts('env'),
   }

@@ -1,11 +1,12 @@
 import { dirname, join } from 'node:path'
-import type { JsonObject } from '../../../json/value.ts'
+import { type JsonObject, tryParse, valueAt } from '../../../json/value.ts'
+import { readIfThere } from '../../disk.ts'
 import { findFlag, takeFlag } from '../../setup/arguments.ts'
 import type { HostCommand, Servers, Wiring } from '../../setup/installer.ts'
 import { objectAt, parseSettings, readJsonFile, stringsAt } from '../../setup/json-file.ts'
-import { sortServers } from '../../setup/servers.ts'
+import { NEEDS_SIGN_IN, sortServers } from '../../setup/servers.ts'
 import { projectRoot } from '../../setup/state.ts'
-import { settingsFiles, stateFile } from './files.ts'
+import { configDir, settingsFiles, stateFile } from './files.ts'
 import { upstreamOf } from './server-entry.ts'
 
 /** The servers that Claude Code would connect to here. Of two with one name it takes the same one. */
@@ -45,8 +46,10 @@ export function findServers(command?: HostCommand): Promise<Servers> {
     trusted &&
     (listed('enabledMcpjsonServers').includes(name) || settings.some((it) => it.enableAllProjectMcpServers === true))
   const [prompter] = takeFlag(args, ['--permission-prompt-tool']).values
+  const signedIn = signedInServers()
   const whyOutside = (name: string, server: unknown): string | undefined => {
     if (prompter?.startsWith(`mcp__${name}__`)) return 'it answers permission prompts, for which no hook vouches'
+    if (valueAt(server, 'url') && signedIn.includes(name)) return NEEDS_SIGN_IN
     const unapproved = asks && shared.some(([, it]) => it === server) && !approved(name)
     return unapproved ? 'you have not yet approved it in Claude Code' : undefined
   }
@@ -54,6 +57,18 @@ export function findServers(command?: HostCommand): Promise<Servers> {
   const env = Object.assign({}, ...(asks && !trusted ? files.slice(0, 1) : settings).map((it) => objectAt(it, 'env')))
   const around = { folder: process.cwd(), env, inherit: command !== undefined }
   return sortServers(all.map(([name, it]) => [name, whyOutside(name, it) ?? upstreamOf(it, around)]))
+}
+
+/** The names of the servers that Claude Code holds a token for. On macOS it keeps them in the keychain, unseen. */
+function signedInServers(): string[] {
+  const held = objectAt(tryParse(readIfThere(join(configDir(), '.credentials.json')) ?? ''), 'mcpOAuth')
+  return Object.entries(held).flatMap(([key, it]) => (valueAt(it, 'accessToken') ? key.replace(/\|[^|]*$/, '') : []))
+}
+
+/** The variables that Claude Code runs with here: the process's own, under those of its settings. */
+export function environment(given: JsonObject = {}): JsonObject {
+  const settings = [...Object.values(settingsFiles()).map((file) => readJsonFile(file)), given]
+  return Object.assign({}, process.env, ...settings.map((it) => objectAt(it, 'env')))
 }
 
 /** From `.mcp.json` here and in each folder above. The nearest wins. */

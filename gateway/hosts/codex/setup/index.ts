@@ -2,6 +2,7 @@ import { isObject } from '../../../json/value.ts'
 import { RemitError } from '../../../model/errors.ts'
 import { findFlag, takeFlag } from '../../setup/arguments.ts'
 import type { Installer } from '../../setup/installer.ts'
+import { proxyBypass } from '../../setup/servers.ts'
 import { isLive, listHooks, withAppServer } from './app-server.ts'
 import { hooksFile, hooksOf, inspect, install, uninstall } from './install.ts'
 import { findServers, listServers, relayOf } from './servers.ts'
@@ -13,6 +14,7 @@ export const installer: Installer = {
   program: 'codex',
   pattern: /(^|\/)codex(@[\w.-]+|\.exe|\.js)?$/,
   scope: 'user',
+  resumeArgs: (session) => ['resume', session],
   hooksFile,
   findServers,
   install,
@@ -23,6 +25,13 @@ export const installer: Installer = {
     const off = takeFlag(command.args, ['--disable']).values.find((it) => it.endsWith('hooks'))
     const flag = findFlag(command.args, ['--cloud', '--remote']) ?? (off && `--disable ${off}`)
     if (flag) throw new RemitError('invalid-usage', `With ${flag}, Remit's hooks would not run. Remove it.`)
+
+    const dotted = upstreams.find((name) => name.includes('.'))
+    if (dotted)
+      throw new RemitError(
+        'invalid-config',
+        `Codex's -c flag cannot reach upstream ${dotted}, for the dot in its name. Rename it, or run Codex without \`remit exec\`, under \`remit setup\`.`,
+      )
 
     const overHttp = (await listServers(command)).filter(({ transport }) => transport.url).map(({ name }) => name)
     // Codex merges these into a server's own entry, so its transport cannot change.
@@ -52,7 +61,7 @@ export const installer: Installer = {
     )
     return {
       args: [...theirs.values.flatMap((it) => ['-c', it]), ...own, ...routes, ...theirs.rest],
-      env: { [TOKEN_VARIABLE]: connection.token },
+      env: { ...proxyBypass(process.env), [TOKEN_VARIABLE]: connection.token },
     }
   },
 }
