@@ -98,8 +98,10 @@ export class Question {
     })
     if (action.kind !== 'tool' && action.kind !== 'resource' && action.kind !== 'prompt') return inputs
     const input = this.#input(state, action, this.inspection.findings)
-    const json = argumentsOf(action)?.json
-    return [...inputs, json ? `${input.slice(0, -1)},"arguments":${json}}` : input]
+    const args = argumentsOf(action)
+    if (!args) return [...inputs, input]
+    const forms = args.withoutNulls === undefined ? [args.json] : [args.json, args.withoutNulls]
+    return [...inputs, ...forms.map((json) => `${input.slice(0, -1)},"arguments":${json}}`)]
   }
 
   /** What the operator's Rego is asked about one entry of a list. */

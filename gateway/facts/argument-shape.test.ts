@@ -1,9 +1,10 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
-import { findArgumentFault } from './argument-shape.ts'
+import { examine, findTwinKeys } from './argument-shape.ts'
 
-const faultIn = (args, schema) => findArgumentFault(args, schema, JSON.stringify(args).length)
+const check = (value, schema) => examine({ value, json: JSON.stringify(value) }, schema)
+const faultIn = (args, schema) => check(args, schema).fault
 const taking = (a, more) => ({ type: 'object', properties: { a }, ...more })
 const [STRING, NUMBER] = [{ type: 'string' }, { type: 'number' }]
 
@@ -46,6 +47,35 @@ test('two spellings of one argument are refused with no schema, and under a map'
     expect(faultIn({ b: 1, B: 2 }, schema)).toContain('letter case')
 })
 
+test('null passes for what may be left out, and the arguments are also given without it', () => {
+  const row = { type: 'object', properties: { id: NUMBER, note: STRING }, required: ['id'] }
+  const properties = { rows: { items: row }, cursor: STRING, page: { ...NUMBER, default: null }, b: { type: 'null' } }
+  const schema = { type: 'object', properties, required: ['page'] }
+  const json = '{"rows":[{"id":1},{"id":9007199254740993,"note":null}],"cursor":null,"page":null,"b":null}'
+  expect(examine({ value: JSON.parse(json), json }, schema)).toEqual({
+    withoutNulls: '{"rows":[{"id":1},{"id":9007199254740993}],"b":null}',
+  })
+  expect(faultIn({ rows: [{ id: null }] }, schema)).toContain('/rows/0/id is of type null')
+  expect(check({ cursor: 'x' }, schema)).toEqual({})
+})
+
+test('the keys of a map are data, at any depth', async () => {
+  const env = { no_proxy: 'a', NO_PROXY: 'a' }
+  for (const map of [
+    { additionalProperties: true },
+    { type: 'object' },
+    { type: ['object', 'null'] },
+    { propertyNames: STRING },
+  ])
+    expect(faultIn({ a: { ...env, jobs: [{ env }] } }, taking(map))).toBeUndefined()
+  expect(faultIn({ a: { A: 'x' } }, taking(taking(STRING, { additionalProperties: true })))).toContain('letter case')
+  const nested = { value: { env }, json: '' }
+  expect([await findTwinKeys(nested, false), await findTwinKeys(nested, true)]).toEqual([
+    undefined,
+    expect.stringContaining('/env/'),
+  ])
+})
+
 test('it agrees with zod on the types that zod states, and never throws on any schema', () => {
   const item = z.object({ id: z.int().optional(), tags: z.array(z.string()).optional() })
   const model = z.object({ a: z.union([z.string(), z.array(item), item]).nullable() })
@@ -65,7 +95,8 @@ test('it agrees with zod on the types that zod states, and never throws on any s
     maxDepth: 4,
   })
   const property = fc.property(value, anySchema, (a, odd) => {
-    expect(faultIn({ a }, schema) === undefined).toBe(model.safeParse({ a }).success)
+    const { fault, withoutNulls } = check({ a }, schema)
+    expect(fault === undefined).toBe(model.safeParse(withoutNulls ? JSON.parse(withoutNulls) : { a }).success)
     expect(['string', 'undefined']).toContain(typeof faultIn({ a }, odd))
   })
   fc.assert(property, { seed: 7, numRuns: 1000 })

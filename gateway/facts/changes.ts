@@ -17,6 +17,11 @@ const FILE_TOOL = /file|director|folder/i
 const FILE_ARGUMENTS = ['path', 'paths', 'file_path', 'filePath', 'destination']
 const MOVES = /move|rename/i
 
+/** Whether `toolChanges` looks at this tool's arguments. */
+export function readsArguments(tool: ToolFacts): boolean {
+  return toolChanges(tool, {}) !== NO_CHANGES
+}
+
 /** The changes of a call through the MCP door. */
 export function toolChanges(tool: ToolFacts, args: Record<string, unknown>, cwd?: string): Changes {
   const { name, path_arguments: stated } = tool

@@ -18,6 +18,9 @@ export interface Budget {
   built: number
 }
 
+/** The schema of data whose keys, at any depth, are nobody's field names. */
+export const FREE_FORM: JsonObject = { additionalProperties: true }
+
 const MAX_HOPS = 256
 const KINDS: unknown[] = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object']
 
@@ -80,6 +83,7 @@ export class Layout {
   readonly spellings: Map<string, string>
   /** It declares a map, whose keys are data, as with `http_proxy` beside `HTTP_PROXY`. */
   readonly isMap: boolean
+  readonly #required: Set<unknown>
   readonly #schemas: JsonObject[]
   readonly #budget: Budget
   readonly #tupleLength: number
@@ -90,10 +94,23 @@ export class Layout {
     this.#budget = budget
     this.names = new Set(schemas.flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : [])))
     this.spellings = new Map([...this.names].map((name) => [foldKey(name), name]))
-    this.isMap = schemas.some((it) => isObject(it.additionalProperties) || it.patternProperties)
+    this.isMap = schemas.some(
+      (it) =>
+        it.additionalProperties ||
+        it.patternProperties ||
+        it.propertyNames ||
+        (this.names.size === 0 && statedTypes(it).includes('object')),
+    )
+    this.#required = new Set(schemas.flatMap((it) => list(it.required)))
     this.#tupleLength = Math.max(0, ...schemas.map((it) => list(it.prefixItems ?? it.items).length))
     budget.steps -= this.names.size
     budget.built += this.names.size
+  }
+
+  /** Whether the tool does without this member. Many clients and models send `null` for one that they leave out. */
+  isOptional(key: string): boolean {
+    if (!this.names.has(key)) return false
+    return !this.#required.has(key) || this.#schemas.some((it) => valueAt(it.properties, key, 'default') === null)
   }
 
   partAt(key: string | number): Shape {
@@ -103,7 +120,8 @@ export class Layout {
       const schemas = this.#schemas.map((it) =>
         typeof key === 'number' ? itemSchema(it, key) : propertySchema(it, key),
       )
-      shape = new Shape(schemas, this.#budget)
+      const undescribed = !schemas.some((it) => isObject(it) && Object.keys(it).length > 0)
+      shape = new Shape(this.isMap && undescribed ? [FREE_FORM] : schemas, this.#budget)
       this.#parts.set(slot, shape)
     }
     return shape

@@ -7,6 +7,8 @@ import type { ToolFacts } from './policy-input.ts'
 export interface Arguments {
   value: Record<string, unknown>
   json: string
+  /** Without each `null` that stands for an argument left out. A server may read either form, so Rego sees both. */
+  withoutNulls?: string
 }
 
 export const NO_ARGUMENTS: Arguments = { value: {}, json: '{}' }

@@ -104,7 +104,7 @@ export function actionInput(action: Action, chain: Prepared, data: Prepared, fac
     host_checks: action.hostChecks,
   })
   const changes = JSON.stringify(changesInput(action.changes ?? NO_CHANGES, [reads, chain.reads, data.reads]))
-  return `{${common},"kind":"tool","charged":true,"tool":${tool},"changes":${changes},"arguments":${lookUp(action.arguments.json, reads)}}`
+  return `{${common},"kind":"tool","charged":true,"tool":${tool},"changes":${changes},"arguments":${lookUp(action.arguments.withoutNulls ?? action.arguments.json, reads)}}`
 }
 
 export function listInput(items: readonly ListItem[], chain: Prepared, facts: StockFacts): string {

@@ -18,7 +18,10 @@ const TYPED = {
 }
 
 test('each refusal has its status, is logged once, and keeps the request from the upstream', async () => {
-  const { gateway, root, mock } = await withMock({ tools: [...TOOLS, TYPED] })
+  const { gateway, root, mock } = await withMock({
+    tools: [...TOOLS, TYPED],
+    upstream: { tools: { typed: { access: 'write', effects: ['publish'] } } },
+  })
   const expired = await gateway.offlineRun({ ttl: 1 })
   gateway.clock.advance(2)
   const read = call(1, 'read')
@@ -39,7 +42,7 @@ test('each refusal has its status, is logged once, and keeps the request from th
     [404, 'unknown-session', headed({ 'mcp-session-id': 'guessed' })],
     [405, 'invalid-request', [read, { method: 'PUT' }]],
     [405, 'invalid-request', [undefined, { method: 'HEAD' }]],
-    [405, 'invalid-request', [undefined, { headers: { 'mcp-protocol-version': '2026-07-28' } }]],
+    [405, 'invalid-request', [undefined, { method: 'DELETE', headers: { 'mcp-protocol-version': '2026-07-28' } }]],
     [415, 'invalid-request', headed({ 'content-type': 'text/plain; application/json' })],
     [415, 'invalid-request', headed({ 'content-type': 'application/json; charset=utf-16' })],
     [415, 'invalid-request', [gzipSync(raw('{}')), { headers: { 'content-encoding': 'gzip' } }]],

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { checkArguments } from '../../facts/argument-shape.ts'
+import { findTwinKeys } from '../../facts/argument-shape.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { readRequest } from '../../http/json-request.ts'
 import { Refusal } from '../../http/refusal.ts'
@@ -44,9 +44,9 @@ export const decide: ApiHandler = async (request) => {
     arguments: args,
     recipient: value.to && { paths: [value.to] },
   }
-  const fault = await checkArguments(args)
+  const fault = await findTwinKeys(args, now.policy !== undefined)
   const decision = fault
-    ? await now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
+    ? await now.refuse(caller, action, reason('invalid-arguments', fault))
     : (await admitOrWait(request, action)).decision
   return Response.json({ decision }, { headers: waitHeader(request, decision) })
 }

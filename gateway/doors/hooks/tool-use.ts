@@ -1,6 +1,6 @@
 import type { Caller } from '../../caller/caller.ts'
 import { preview } from '../../decide/admit.ts'
-import { checkArguments } from '../../facts/argument-shape.ts'
+import { findTwinKeys } from '../../facts/argument-shape.ts'
 import { toolChanges } from '../../facts/changes.ts'
 import type { HookAnswer, Role, ToolCall, ToolResult } from '../../hosts/event.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
@@ -105,8 +105,8 @@ async function decideTool(use: Use, name: string, recipient?: ToolAction['recipi
     hostPrompts: call.canAsk,
   }
   if (action.tool.access !== 'read' && !action.local) action.hostChecks = hostChecksOf(use)
-  const fault = await checkArguments(args)
-  if (fault) return now.refuse(caller, action, reason('invalid-arguments', fault.slice(0, 1000)))
+  const fault = await findTwinKeys(args, now.policy !== undefined)
+  if (fault) return now.refuse(caller, action, reason('invalid-arguments', fault))
   return (await now.admit(caller, action)).decision
 }
 

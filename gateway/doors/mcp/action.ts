@@ -1,5 +1,5 @@
-import { findArgumentFault } from '../../facts/argument-shape.ts'
-import { toolChanges } from '../../facts/changes.ts'
+import { checkArguments } from '../../facts/argument-shape.ts'
+import { readsArguments, toolChanges } from '../../facts/changes.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
@@ -31,7 +31,7 @@ export async function actionOf(request: McpRequest): Promise<{ action: Action; f
     case 'prompt': {
       const args = argumentsOf(request)
       const action: Action = { ...origin, kind: 'prompt', name: text(params, 'name'), arguments: args, brings }
-      return { action, fault: argumentFault(args, undefined) }
+      return { action, fault: await argumentFault(request, args, undefined) }
     }
     case 'completion':
       return { action: { ...origin, ...completed(valueAt(params, 'ref')), free: true, brings } }
@@ -55,7 +55,7 @@ async function toolAction(
   try {
     entry = await upstream.findTool(viewOf(exchange), name)
     if (entry && exchange.modern) checkParamHeaders(incoming.headers, entry.inputSchema, args.value)
-    fault = argumentFault(args, entry?.inputSchema, upstream.settings.check_arguments)
+    fault = await argumentFault(request, args, entry)
   } catch (error) {
     if (error instanceof UpstreamError) fault = catalogueFault(request, error)
     else if (error instanceof Refusal) fault = error
@@ -88,11 +88,26 @@ function catalogueFault({ upstream, exchange }: McpRequest, { status, rpcError, 
   return new Refusal(400, 'invalid-request', why, versions)
 }
 
-function argumentFault({ value, json }: Arguments, schema: unknown, useSchema = true): Refusal | undefined {
-  const fault = findArgumentFault(value, useSchema ? schema : undefined, json.length)
-  return fault
-    ? new Refusal(200, 'invalid-arguments', `${fault.slice(0, 1000)} Correct it, and call again.`)
-    : undefined
+/**
+ * Refuses only what could be misread: by the operator's Rego, or where the gateway reads a tool's effects and paths from
+ * its arguments. A grant's own conditions fail on a value of another type or spelling. It notes `withoutNulls` in `args`.
+ */
+async function argumentFault(
+  { now, upstream }: McpRequest,
+  args: Arguments,
+  tool: CatalogueEntry | undefined,
+): Promise<Refusal | undefined> {
+  const misreads = now.policy !== undefined || (tool !== undefined && readsArguments(tool.facts))
+  if (!upstream.settings.check_arguments || !(misreads || args.json.includes('null'))) return undefined
+  const { fault, withoutNulls } = await checkArguments(args, tool?.inputSchema)
+  if (withoutNulls !== undefined) args.withoutNulls = withoutNulls
+  if (!fault || !misreads) return undefined
+  const setting = `upstreams.${upstream.name}.check_arguments`
+  return new Refusal(
+    200,
+    'invalid-arguments',
+    `${fault} A policy could misread that (${setting}). Correct it, and call again.`,
+  )
 }
 
 function argumentsOf({ exchange: { message } }: McpRequest): Arguments {

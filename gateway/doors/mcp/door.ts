@@ -25,6 +25,7 @@ import { type McpRequest, viewOf } from './request.ts'
 import { METADATA_PATH, oauthOf, resourceMetadata, withMetadataLink } from './resource-metadata.ts'
 import { type Round, Rounds } from './rounds.ts'
 import { SessionIds } from './session-ids.ts'
+import { isModern } from './stateless.ts'
 import { narrowListen } from './subscriptions.ts'
 import { noteCancellation, waitForAnswer } from './waiting.ts'
 
@@ -67,6 +68,7 @@ export function mcpDoor(runtime: Runtime, tickets: Tickets): App {
 
 /** The path of every MCP request, once the guard has said who is calling. */
 async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory: Memory): Promise<void> {
+  if (hasNoStream(now, attempt)) return sendJson(attempt.response, 405, '', { allow: 'POST' })
   const request = await readRequest(now, caller, attempt, memory.sessionIds)
   const claim = claimOwnership(request, memory.ownership)
   attempt.releases.push(claim.release)
@@ -118,6 +120,16 @@ async function enter(
   } finally {
     for (const release of releases) release?.()
   }
+}
+
+/**
+ * Some clients ask for a listening stream before they have a session, or though they are stateless. That is no attempt
+ * at anything, so it gets MCP's plain "no stream here" (2025-11-25, Transports) and no denial in the log.
+ */
+function hasNoStream(now: Snapshot, { incoming: { method, headers }, server }: McpAttempt): boolean {
+  const upstream = method === 'GET' ? now.upstreams.get(server) : undefined
+  if (!upstream) return false
+  return isModern(headers, undefined) || (upstream.settings.command !== undefined && !headers['mcp-session-id'])
 }
 
 /** Finds the agent behind a host token's call, and gives a later round of a call what the earlier one had. */
