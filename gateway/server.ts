@@ -12,7 +12,6 @@ import { consoleFiles } from './doors/admin/console-files.ts'
 import { healthRoutes } from './doors/admin/health.ts'
 import { metricsRoutes } from './doors/admin/metrics.ts'
 import { adminRoutes } from './doors/admin/routes.ts'
-import { viewRoutes } from './doors/admin/views/routes.ts'
 import { apiDoor } from './doors/api/door.ts'
 import { hookDoor } from './doors/hooks/door.ts'
 import { Tickets } from './doors/hooks/tickets.ts'
@@ -116,7 +115,7 @@ async function start(
   const tickets = new Tickets(store, clock)
   const doors = mount(mcpDoor(runtime, tickets), apiDoor(runtime), hookDoor(runtime, tickets))
   const health = mount(healthRoutes(runtime, isDraining), metricsRoutes(runtime, meters))
-  const admin = mount(health, adminRoutes(runtime, viewRoutes(runtime, history)), consoleFiles())
+  const admin = mount(health, adminRoutes(runtime, history), consoleFiles())
   const serve = async (app: App, address: Address, key: string, more?: Partial<ListenerParts>): Promise<Listener> => {
     const listener = await listen(app, address, key, config, { log, ...more })
     onClose(listener.close)

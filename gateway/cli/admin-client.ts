@@ -41,7 +41,11 @@ export async function askAdmin<T>(
     })
   const answer = tryParse(response.body.toString(), parseExact)
   if (response.status >= 200 && response.status < 300) return answer as T
-  if (response.status === 401) throw new RemitError('refused', `The gateway at ${url} has another admin token.`)
+  if (response.status === 401)
+    throw new RemitError(
+      'refused',
+      `The gateway at ${url} refused the admin token. Check admin.token or REMIT_ADMIN_TOKEN.`,
+    )
   throw new RemitError(
     'refused',
     String(valueAt(answer, 'error', 'message') ?? `${url} answered ${response.statusText}.`),

@@ -11,6 +11,7 @@ export function credentialsOf({
   upstreams,
   store,
   approvals,
+  admin,
   identity_providers = [],
 }: Pick<Config, 'upstreams' | 'store'> & Partial<Config>): string[] {
   const found = Object.values(upstreams).flatMap(({ url, headers = {}, env = {}, args = [] }) => {
@@ -28,7 +29,7 @@ export function credentialsOf({
     ]
   })
   found.push(...identity_providers.flatMap((it) => it.sign_in?.client_secret ?? []))
-  found.push(...(approvals?.webhook?.secret ?? []))
+  found.push(...(approvals?.webhook?.secret ?? []), admin?.sign_in?.client_secret ?? '')
   return [...new Set([...found, ...passwordOf(store.url ?? '')])].filter((it) => it.length >= MIN_LENGTH)
 }
 

@@ -4,7 +4,7 @@ import { isFirm } from '../decide/enforcement.ts'
 import { isLoopback } from '../http/headers.ts'
 import { durationSchema } from '../model/duration.ts'
 import { DEFAULT_AUDIENCE } from '../token/claims.ts'
-import { adminAccessShape } from './admin-access-schema.ts'
+import { adminAccessShape, checkAdminAccess, withAudience } from './admin-access-schema.ts'
 import { approvalsSchema } from './approvals-schema.ts'
 import { auditShape } from './audit-schema.ts'
 import { flowsSchema, resultsSchema } from './flow-schema.ts'
@@ -38,7 +38,7 @@ export const adminSchema = section(
       .regex(/^[\x21-\x7e]+$/, 'expected ASCII text with no spaces; or remove it to have one made')
       .optional(),
   }),
-)
+).transform(withAudience)
 
 export function stateDirSchema(folder: string): z.ZodType<string> {
   return pathFrom(folder).default(resolve(folder, '.remit'))
@@ -118,6 +118,7 @@ export function configSchema(folder: string) {
     })
     .transform((config, context) => {
       checkIssuers(config, context)
+      checkAdminAccess(config, context)
       if (config.store.url && !config.signing_keys) {
         const message =
           'gateways that share a store must share keys too; add signing_keys: [gateway.jwk], made with `remit keygen --out gateway.jwk`'

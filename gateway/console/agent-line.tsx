@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import type { AgentRow } from '../observe/shapes.ts'
 import type { Branch } from './branches.ts'
+import { InOrder } from './text.tsx'
 import { plain, STANDING, span } from './wording.ts'
 
 interface Props {
@@ -32,11 +33,22 @@ export function AgentLine({ branch, now, chosen, tabIndex, onFocus, onChoose, on
           </span>
           <span class="cell">
             <span class="line">
-              <strong class="clip">{name}</strong>
-              {agent.type && <span class="type clip">{plain(agent.type)}</span>}
+              <strong class="clip" dir="auto">
+                {name}
+              </strong>
+              {agent.type && (
+                <span class="type clip" dir="auto">
+                  {plain(agent.type)}
+                </span>
+              )}
+              {agent.labels && (
+                <span class="tag accent clip" title="The labels of what it has read">
+                  <InOrder text={agent.labels.map(({ label }) => label).join(', ')} />
+                </span>
+              )}
             </span>
             {guides.length > 0 && <span class="spoken">under {plain(agent.path.at(-2) ?? '')}</span>}
-            <span class="under clip" title={task}>
+            <span class="under clip" title={task} dir="auto">
               {task}
             </span>
           </span>
@@ -69,10 +81,21 @@ function Access({ agent: { access, access_from, claimed, unstated } }: { agent: 
   )
 }
 
-function Left({ agent: { status, expires_at, budget }, now }: { agent: AgentRow; now: number }): JSX.Element {
+function Left({
+  agent: { status, expires_at, budget, revoked_by },
+  now,
+}: {
+  agent: AgentRow
+  now: number
+}): JSX.Element {
   return (
     <span class="cell">
       <span>{status === 'active' && expires_at ? span(expires_at - now) : STANDING[status]}</span>
+      {revoked_by && (
+        <span class="under clip" title={plain(revoked_by)}>
+          by <bdi>{plain(revoked_by)}</bdi>
+        </span>
+      )}
       {status === 'active' && budget && (
         <span class={`under ${budget.left === 0 ? 'deny' : ''}`} title={`${budget.left} calls left of ${budget.max}`}>
           {budget.left} of {budget.max} calls

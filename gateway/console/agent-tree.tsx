@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { AgentRow, RunPage } from '../observe/shapes.ts'
+import { go, useAddress } from './address.ts'
 import { AgentLine } from './agent-line.tsx'
 import { branchesOf, descendantsOf } from './branches.ts'
 import { type Propose, revoke } from './changes.ts'
@@ -9,8 +10,6 @@ import { count } from './wording.ts'
 
 interface Props {
   page: RunPage
-  chosen?: string
-  choose(key: string | undefined): void
   propose: Propose
 }
 
@@ -18,38 +17,41 @@ interface Props {
 const PAGE = 100
 const FILTERS_FROM = 10
 
-export function AgentTree({ page: { run, agents, now }, chosen, choose, propose }: Props): JSX.Element {
-  const [search, setSearch] = useState('')
-  const [onlyRefused, setOnlyRefused] = useState(false)
+export function AgentTree({ page: { run, agents, now, changeable }, propose }: Props): JSX.Element {
+  const { agent: chosen, find = '', troubled } = useAddress()
+  const words = find.toLowerCase().split(/\s+/)
+  const onlyRefused = troubled !== undefined
   const [shown, setShown] = useState(PAGE)
   const [visited, setVisited] = useState<string>()
   const keep = ({ path, type = '', task = '', denied, held }: AgentRow): boolean =>
-    (!onlyRefused || denied + held > 0) && `${path.at(-1)}\n${type}\n${task}`.toLowerCase().includes(search)
+    (!onlyRefused || denied + held > 0) &&
+    words.every((word) => `${path.at(-1)}\n${type}\n${task}`.toLowerCase().includes(word))
   const all = branchesOf(agents, keep)
   const branches = all.slice(0, shown)
   const keys = branches.map(({ agent }) => agent.key)
   const stop = tabStop(keys, visited)
   const revocable = ({ status }: AgentRow): boolean =>
-    run.status === 'active' && (status === 'active' || status === 'unadmitted')
+    changeable && run.status !== 'ended' && (status === 'active' || status === 'unadmitted')
 
   return (
     <section class="card panel" aria-label="Delegation">
       <div class="panel-head">
         <h2>Delegation</h2>
         <span class="quiet">{count(agents.length, 'agent')}</span>
-        {agents.length > FILTERS_FROM && (
+        {(agents.length > FILTERS_FROM || find || onlyRefused) && (
           <div class="buttons">
             <input
               type="search"
               aria-label="Find an agent"
               placeholder="Find an agent"
-              onInput={(event) => setSearch(event.currentTarget.value.trim().toLowerCase())}
+              value={find}
+              onInput={(event) => go({ find: event.currentTarget.value }, true)}
             />
             <button
               type="button"
               class="toggle"
               aria-pressed={onlyRefused}
-              onClick={() => setOnlyRefused(!onlyRefused)}
+              onClick={() => go({ troubled: onlyRefused ? '' : '1' })}
             >
               Refused or held
             </button>
@@ -75,7 +77,7 @@ export function AgentTree({ page: { run, agents, now }, chosen, choose, propose 
                 chosen={agent.key === chosen}
                 tabIndex={agent.key === stop ? 0 : -1}
                 onFocus={() => setVisited(agent.key)}
-                onChoose={() => choose(agent.key === chosen ? undefined : agent.key)}
+                onChoose={() => go({ agent: agent.key === chosen ? '' : agent.key, before: '' })}
                 onRevoke={revocable(agent) ? end : undefined}
               />
             )

@@ -6,24 +6,36 @@ import { count, plain } from './wording.ts'
 export interface Change {
   /** Asked first, for what loosens a limit or cannot be undone. */
   confirm?: { title: string; text: string; button: string; danger?: boolean }
-  send(): Promise<unknown>
+  /** `reason` is what was typed into the question, if it is a dangerous one. */
+  send(reason?: string): Promise<unknown>
   done: string
 }
 
 export type Propose = (change: Change) => void
 
-export function answer({ id, action, agent, reasons }: HeldRow, approve: boolean, scope: 'call' | 'agent'): Change {
+export function rulesOf({ reasons }: HeldRow): string {
+  return plain([...new Set(reasons.map(({ rule }) => rule))].join(', '))
+}
+
+export function answer(call: HeldRow, body: { approve: boolean; scope: 'call' | 'agent'; reason: string }): Change {
+  const { id, action, agent, obstacles } = call
   const name = plain(agent.at(-1) ?? '')
-  const rules = plain([...new Set(reasons.map(({ rule }) => rule))].join(', '))
-  const wide = {
-    title: `Approve for ${name}?`,
-    text: `Until the approval expires, each call of this agent that is held only by ${rules} goes through, whatever its tool and arguments.`,
-    button: 'Approve',
-  }
+  const wide = `Until the approval expires, each call of this agent that is held only by ${rulesOf(call)} goes through, whatever its tool and arguments.`
+  const text = [...obstacles, ...(body.scope === 'agent' ? [wide] : [])].join(' ')
+  const title = obstacles.length > 0 ? 'Approve anyway?' : `Approve for ${name}?`
+  const approved =
+    obstacles.length > 0 ? `Approved. ${obstacles.join(' ')}` : `Approved. ${name} may run ${plain(action)}.`
   return {
-    confirm: scope === 'agent' ? wide : undefined,
-    send: () => ask(`approvals/${id}`, 'POST', { approve, scope }),
-    done: approve ? `Approved. ${plain(action)} goes through when ${name} repeats it.` : `Denied ${plain(action)}.`,
+    confirm: body.approve && text ? { title, text, button: 'Approve' } : undefined,
+    send: () => ask(`approvals/${id}`, 'POST', body),
+    done: body.approve ? approved : `Denied ${plain(action)}.`,
+  }
+}
+
+export function withdraw({ id, agent }: HeldRow): Change {
+  return {
+    send: () => ask(`approvals/${id}`, 'DELETE'),
+    done: `Withdrawn. The next such call of ${plain(agent.at(-1) ?? '')} is held again.`,
   }
 }
 
@@ -33,7 +45,7 @@ export function revoke(run: string, agent: string[], descendants: number): Chang
   const text = `${who} will be refused from the next call on. This cannot be undone.`
   return {
     confirm: { title: `Revoke ${name}?`, text, button: 'Revoke', danger: true },
-    send: () => ask(`runs/${run}/revoke`, 'POST', { agent }),
+    send: (reason) => ask(`runs/${run}/revoke`, 'POST', { agent, reason }),
     done: `Revoked ${name}.`,
   }
 }
@@ -42,7 +54,7 @@ export function endRun(run: string): Change {
   const text = 'Every agent in it will be refused from the next call on. This cannot be undone.'
   return {
     confirm: { title: 'End this run?', text, button: 'End run', danger: true },
-    send: () => ask(`runs/${run}/revoke`, 'POST', {}),
+    send: (reason) => ask(`runs/${run}/revoke`, 'POST', { reason }),
     done: 'The run has ended.',
   }
 }

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks'
-import { ask } from './session.ts'
+import { ask, NOT_ANSWERING } from './session.ts'
 
 export interface Live<T> {
   data?: T
@@ -10,6 +10,8 @@ const POLL_MS = 1000
 const SLOWEST_POLL_MS = 5000
 /** A slow answer is asked for less often, so that an open console takes little from the gateway. */
 const REST_FACTOR = 20
+/** An answer that takes this long is still waited for, but the page stops calling itself live. */
+const PATIENCE_MS = 3000
 
 /** Reads everything on the page again, now. */
 export function refresh(): void {
@@ -17,7 +19,7 @@ export function refresh(): void {
 }
 
 /** A route's answer, kept fresh while the tab is in view. The last one stays until another comes. */
-export function useLive<T>(path: string): Live<T> {
+export function useLive<T>(path: string, { once = false } = {}): Live<T> {
   const [state, setState] = useState<Live<T>>({})
   useEffect(() => {
     let timer: number | undefined
@@ -26,12 +28,18 @@ export function useLive<T>(path: string): Live<T> {
       clearTimeout(timer)
       const mine = ++turn
       const started = performance.now()
+      const late = setTimeout(
+        () => mine === turn && setState((last) => ({ ...last, error: NOT_ANSWERING })),
+        PATIENCE_MS,
+      )
       const next = await ask<T>(path).then(
         (data): Live<T> => ({ data, error: undefined }),
         (error: Error): Live<T> => ({ error: error.message }),
       )
+      clearTimeout(late)
       if (mine !== turn) return
       setState((last) => ({ ...last, ...next }))
+      if (once && next.data) return listening.abort()
       const rest = Math.min(Math.max(POLL_MS, (performance.now() - started) * REST_FACTOR), SLOWEST_POLL_MS)
       if (!document.hidden) timer = setTimeout(poll, rest)
     }
@@ -44,7 +52,7 @@ export function useLive<T>(path: string): Live<T> {
       clearTimeout(timer)
       listening.abort()
     }
-  }, [path])
+  }, [path, once])
   return state
 }
 

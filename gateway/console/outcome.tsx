@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import type { Entry } from '../observe/shapes.ts'
+import { plain } from './wording.ts'
 
 const SHAPES = {
   allow: 'M5 8.2l2 2 4-4.4',
@@ -8,8 +9,8 @@ const SHAPES = {
   admin: 'M4.5 8h7m-2.8-2.8l2.8 2.8-2.8 2.8',
 }
 
-export function outcomeName({ outcome, observed, approved, prompted }: Entry): string {
-  if (outcome === 'admin') return 'By an operator'
+export function outcomeName({ outcome, observed, approved, prompted, by }: Entry): string {
+  if (outcome === 'admin') return `By ${plain(by ?? 'an operator')}`
   if (outcome === 'allow') return approved ? 'Allowed by approval' : 'Allowed'
   if (prompted) return 'Asked in the host'
   if (observed) return outcome === 'deny' ? 'Would be refused' : 'Would be held'

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import type { NarrowingRow, RunPage } from '../observe/shapes.ts'
 import { endRun, lift, makeReadOnly, type Propose } from './changes.ts'
+import { InOrder, JsonText } from './text.tsx'
 import { ago, json, plain, runName, STANDING } from './wording.ts'
 
 const NARROWED_BY: Record<string, string> = { user: "the user's words", root: 'the root agent', admin: 'an operator' }
@@ -8,15 +9,28 @@ const LONG_INSTRUCTION = 240
 
 const isReadOnly = ({ grant }: NarrowingRow): boolean => grant.access === 'read' && Object.keys(grant).length === 1
 
-export function RunHead({ page: { run, narrowings, now }, propose }: { page: RunPage; propose: Propose }): JSX.Element {
+export function RunHead({
+  page: { run, narrowings, now, changeable: mayChange },
+  propose,
+}: {
+  page: RunPage
+  propose: Propose
+}): JSX.Element {
   const inForce = narrowings.filter(({ lifted }) => !lifted)
-  const changeable = run.status === 'active'
+  const changeable = mayChange && run.status !== 'ended'
   const instruction = plain(run.instruction ?? '')
   return (
     <header class="run-head">
       <div class="title">
-        <h1 class="clip">{runName(run.run)}</h1>
+        <h1 class="clip" dir="auto">
+          {runName(run.run)}
+        </h1>
         <span class={`status ${run.status}`}>{STANDING[run.status]}</span>
+        {run.revoked_by && (
+          <span>
+            by <bdi>{plain(run.revoked_by)}</bdi>
+          </span>
+        )}
         {run.started_at && <span class="quiet">started {ago(run.started_at, now)}</span>}
         {changeable && (
           <div class="buttons">
@@ -34,7 +48,10 @@ export function RunHead({ page: { run, narrowings, now }, propose }: { page: Run
       <div class="card request">
         <figure>
           <figcaption title={`Vouched for by ${plain(run.issuer)}`}>
-            <strong>{plain(run.user)}</strong> asked
+            <strong>
+              <bdi>{plain(run.user)}</bdi>
+            </strong>{' '}
+            asked
           </figcaption>
           {instruction ? (
             <blockquote dir="auto" class={instruction.length > LONG_INSTRUCTION ? 'long' : undefined}>
@@ -55,8 +72,12 @@ export function RunHead({ page: { run, narrowings, now }, propose }: { page: Run
               <li key={it.id}>
                 <span class="tag accent">narrowing {it.id}</span>
                 <span>
-                  {isReadOnly(it) ? <strong>Read-only</strong> : <code>{json(it.grant)}</code>}, set by{' '}
-                  {NARROWED_BY[it.by] ?? it.by}
+                  <Limit {...it} />, set by {NARROWED_BY[it.by] ?? it.by}
+                  {it.words && (
+                    <>
+                      : <q dir="auto">{plain(it.words)}</q>
+                    </>
+                  )}
                 </span>
                 {changeable && (
                   <button
@@ -74,6 +95,22 @@ export function RunHead({ page: { run, narrowings, now }, propose }: { page: Run
         )}
       </div>
     </header>
+  )
+}
+
+function Limit(narrowing: NarrowingRow): JSX.Element {
+  const { summary, grant } = narrowing
+  if (isReadOnly(narrowing)) return <strong>Read-only</strong>
+  if (!summary)
+    return (
+      <code>
+        <JsonText text={json(grant)} />
+      </code>
+    )
+  return (
+    <strong title={json(grant)}>
+      <InOrder text={plain(summary.charAt(0).toUpperCase() + summary.slice(1))} />
+    </strong>
   )
 }
 

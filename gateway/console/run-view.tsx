@@ -1,43 +1,35 @@
 import type { JSX } from 'preact'
-import { useState } from 'preact/hooks'
 import type { RunPage } from '../observe/shapes.ts'
+import { go, useAddress } from './address.ts'
 import { AgentTree } from './agent-tree.tsx'
 import { DecisionDrawer } from './decision-drawer.tsx'
 import { HeldCalls } from './held-calls.tsx'
 import { useLive } from './live.ts'
+import { Problem } from './problem.tsx'
 import { useProposals } from './proposals.tsx'
 import { RunHead } from './run-head.tsx'
 import { TimelineView } from './timeline.tsx'
-import { plain } from './wording.ts'
 
-interface Props {
-  id: string
-  /** Already on the page, so not said twice. */
-  knownError?: string
-}
-
-export function RunView({ id, knownError }: Props): JSX.Element {
+export function RunView({ id, knownError }: { id: string; knownError?: string }): JSX.Element {
   const { data: page, error } = useLive<RunPage>(`console/runs/${id}`)
-  const [agentKey, setAgentKey] = useState<string>()
-  const [opened, setOpened] = useState<number>()
+  const { agent: key, decision } = useAddress()
   const [propose, proposals] = useProposals()
-  const agent = page?.agents.find(({ key }) => key === agentKey)
+  const agent = page?.agents.find((it) => it.key === key)
   return (
     <>
-      {error && error !== knownError && (
-        <p class="notice deny" role="alert">
-          {plain(error)}
-        </p>
-      )}
+      <Problem
+        error={error ?? (page && key && !agent ? 'This run has no such agent.' : undefined)}
+        known={knownError}
+      />
       {page && (
         <>
           <RunHead page={page} propose={propose} />
-          {page.held.length > 0 && <HeldCalls page={page} propose={propose} />}
+          <HeldCalls held={page.held} now={page.now} propose={propose} />
           <div class="panels">
-            <AgentTree page={page} chosen={agentKey} choose={setAgentKey} propose={propose} />
-            <TimelineView page={page} agent={agent} showAll={() => setAgentKey(undefined)} open={setOpened} />
+            <AgentTree page={page} propose={propose} />
+            <TimelineView page={page} agent={agent} propose={propose} />
           </div>
-          {opened !== undefined && <DecisionDrawer n={opened} page={page} onClose={() => setOpened(undefined)} />}
+          {decision && <DecisionDrawer key={decision} id={decision} page={page} onClose={() => go({ decision: '' })} />}
         </>
       )}
       {proposals}

@@ -1,35 +1,46 @@
-// The admin token is a bearer and never a cookie, so no other site can make the browser send it.
+// A token is a bearer and never a cookie, so no other site can make the browser send it.
 import { parseExact } from '../json/exact.ts'
 
 const KEY = 'remit-admin-token'
 const TIMEOUT_MS = 30_000
+export const NOT_ANSWERING = 'The gateway is not answering, so this page may be out of date.'
+const WRONG_TOKEN = 'That token is wrong. If it came in a link, the link may have been cut short.'
 
 export interface Session {
   token: string | null
-  /** The gateway refused the last one. */
-  rejected: boolean
+  /** Why the last one was refused. */
+  problem?: string
 }
 
-let session: Session = { token: sessionStorage.getItem(KEY), rejected: false }
+let session: Session = { token: sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) }
 
 export const currentSession = (): Session => session
 
-/** Kept for this tab only. */
-export function setToken(token: string | null, rejected = false): void {
-  session = { token, rejected }
-  if (token === null) sessionStorage.removeItem(KEY)
-  else sessionStorage.setItem(KEY, token)
+/** A provider's session lasts an hour, and serves each tab that a notification opens. */
+const isProviderSession = (token: string): boolean => token.startsWith('session~')
+
+/** The admin token does not expire, so it is kept for this tab only. */
+export function setToken(token: string | null, problem?: string): void {
+  const last = session.token
+  session = { token, problem }
+  sessionStorage.removeItem(KEY)
+  if (token === null && localStorage.getItem(KEY) === last) localStorage.removeItem(KEY)
+  if (token !== null) (isProviderSession(token) ? localStorage : sessionStorage).setItem(KEY, token)
   dispatchEvent(new Event('session'))
 }
 
-/** Signs in from `#token=…`, and takes that out of the address. */
-export function adoptToken(): void {
+/** Signs in from `#token=…`, or on the way back from a provider, and takes that out of the address. */
+export async function adoptSession(): Promise<void> {
   const fragment = new URLSearchParams(location.hash.slice(1))
   const token = fragment.get('token')
-  if (token === null) return
-  fragment.delete('token')
+  if (token === null && !fragment.has('signed-in')) return
+  for (const key of ['token', 'signed-in']) fragment.delete(key)
   history.replaceState(null, '', `#${fragment}`)
-  setToken(token)
+  if (token !== null) return setToken(token)
+  const answer = await fetch('session', { method: 'POST' })
+    .then((response) => response.json())
+    .catch(() => ({ error: { message: 'The gateway cannot be reached.' } }))
+  setToken(answer.token ?? null, answer.error?.message)
 }
 
 /** Calls a route under /admin/v1. Throws an error whose message is for the operator. */
@@ -42,10 +53,12 @@ export async function ask<T>(path: string, method = 'GET', body?: object): Promi
     headers: { authorization: `Bearer ${bearer}`, 'content-type': 'application/json' },
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => {
-    throw new Error('The gateway cannot be reached.')
+  }).catch((error: Error) => {
+    const unsure = method === 'GET' ? '' : ' It may still carry this out.'
+    throw new Error(error.name === 'TimeoutError' ? NOT_ANSWERING + unsure : 'The gateway cannot be reached.')
   })
-  if (response.status === 401 && token !== null && token === session.token) setToken(null, true)
+  if (response.status === 401 && token !== null && token === session.token)
+    setToken(null, isProviderSession(token) ? 'Your session has ended. Sign in again.' : WRONG_TOKEN)
   const answer = await response
     .text()
     .then(parseExact)

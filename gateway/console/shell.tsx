@@ -1,69 +1,117 @@
 import type { JSX } from 'preact'
-import { useEffect, useState } from 'preact/hooks'
+import { useEffect } from 'preact/hooks'
 import type { Overview } from '../observe/shapes.ts'
-import { useLive, useOutside } from './live.ts'
+import { type Address, go, isWhole, linkTo, useAddress } from './address.ts'
+import { ApprovalsPage } from './held-calls.tsx'
+import { useLive } from './live.ts'
+import { Problem } from './problem.tsx'
 import { RunList } from './run-list.tsx'
 import { RunView } from './run-view.tsx'
 import { setToken } from './session.ts'
-
-const runInAddress = (): string | undefined => /\brun=([0-9a-f]{32})\b/.exec(location.hash)?.[1]
+import { InOrder, Value } from './text.tsx'
+import { plain } from './wording.ts'
 
 export function Shell(): JSX.Element {
-  const [search, setSearch] = useState('')
+  const address = useAddress()
+  const { search = '', run, approval, page } = address
   const { data, error } = useLive<Overview>(`console/runs?${new URLSearchParams({ search })}`)
-  const chosen = useOutside('hashchange', runInAddress)
+  const undecided = !run && !approval && !page && !search && isWhole(address)
   const first = data?.runs[0]?.id
-  const pending = data?.runs.reduce((sum, run) => sum + run.pending, 0) ?? 0
-  // Pinned in the address, so that a busier run never takes the page from under a click.
+  const pending = data?.pending ?? 0
+  // The first run is pinned in the address, so that a busier one never takes the page from under a click.
   useEffect(() => {
-    if (!chosen && first) location.replace(`#run=${first}`)
-  }, [chosen, first])
+    if (undecided && (first || pending > 0)) go(first ? { run: first } : { page: 'approvals' }, true)
+  }, [undecided, first, pending])
   useEffect(() => {
     document.title = pending > 0 ? `(${pending}) Remit` : 'Remit'
   }, [pending])
+  const tab = (name: string, label: string, badge = 0): JSX.Element => (
+    <a class={`tab ${name}-tab`} href={linkTo({ page: name })} aria-current={page === name}>
+      {label} {badge > 0 && <span class="tag ask">{badge}</span>}
+    </a>
+  )
 
   return (
-    <div class="shell">
+    <div class={`shell ${page === 'runs' ? 'listing' : ''}`}>
       <nav class="side" aria-label="Runs">
         <div class="brand">
           <img src="mark.svg" alt="" width="26" height="26" />
           <strong>Remit</strong>
-          <span class={`status ${error ? 'offline' : 'active'}`}>{error ? 'stale' : 'live'}</span>
+          <span class={`status ${error ? 'offline' : data ? 'active' : ''}`}>
+            {error ? 'stale' : data ? 'live' : 'connecting'}
+          </span>
+        </div>
+        <div class="tabs">
+          {tab('runs', 'Runs')}
+          {tab('approvals', 'Approvals', pending)}
         </div>
         <input
           type="search"
           aria-label="Find a run"
-          placeholder="Find a run, user or request"
+          placeholder="Find a run, user, request or id"
           maxLength={200}
-          onInput={(event) => setSearch(event.currentTarget.value)}
+          value={search}
+          onInput={(event) => go({ search: event.currentTarget.value }, true)}
         />
-        {data && <RunList overview={data} chosen={chosen} searching={search !== ''} />}
+        {data?.found && (
+          <a class="found link" href={`#${data.found.address}`}>
+            <InOrder text={plain(data.found.label)} />
+          </a>
+        )}
+        {data && <RunList overview={data} chosen={run} search={search} />}
         <div class="side-foot">
-          <span>{data && `Version ${data.version}`}</span>
+          <span class="clip" title={data && `${data.operator.roles.join(', ') || 'user'}, on Remit ${data.version}`}>
+            <Value text={plain(data?.operator.name ?? '')} />
+          </span>
           <button type="button" class="link" onClick={() => setToken(null)}>
             Sign out
           </button>
         </div>
       </nav>
       <main>
-        {error && (
-          <p class="notice deny" role="alert">
-            {error} Trying again.
-          </p>
-        )}
+        <Problem error={error && `${error} Trying again.`} />
         {data?.notices.map((notice) => (
           <p key={notice} class="notice ask">
             {notice}
           </p>
         ))}
-        {chosen && <RunView key={chosen} id={chosen} knownError={error} />}
-        {!chosen && data && !first && (
-          <div class="welcome">
-            <h1>No runs yet</h1>
-            <p class="quiet">A run appears here, with what its user asked for, as soon as an agent makes a call.</p>
-          </div>
-        )}
+        <Content address={address} overview={data} error={error} />
       </main>
+    </div>
+  )
+}
+
+function Content({
+  address,
+  overview,
+  error,
+}: {
+  address: Address
+  overview?: Overview
+  error?: string
+}): JSX.Element | null {
+  const { run, approval, page, search } = address
+  if (!isWhole(address))
+    return (
+      <Welcome
+        title="This link is incomplete"
+        text="It was cut short or mistyped. Ask for it again, or choose a run."
+      />
+    )
+  if (approval || page === 'approvals') return <ApprovalsPage key={approval} id={approval} knownError={error} />
+  if (run) return <RunView key={run} id={run} knownError={error} />
+  if (!overview) return null
+  if (overview.runs.length > 0 || search)
+    return <Welcome title="Choose a run" text="Its agents and their calls show here." />
+  const text = 'A run appears here, with what its user asked for, as soon as an agent makes a call.'
+  return <Welcome title="No runs yet" text={text} />
+}
+
+function Welcome({ title, text }: { title: string; text: string }): JSX.Element {
+  return (
+    <div class="welcome">
+      <h1>{title}</h1>
+      <p class="quiet">{text}</p>
     </div>
   )
 }

@@ -1,55 +1,55 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { AgentRow, Entry, RunPage, Timeline } from '../observe/shapes.ts'
+import { go, useAddress } from './address.ts'
+import { AgentBrief } from './agent-brief.tsx'
+import type { Propose } from './changes.ts'
 import { moveInList, tabStop } from './keys.ts'
 import { useLive } from './live.ts'
 import { ending, OutcomeMark, outcomeName } from './outcome.tsx'
+import { AgentPath, InOrder } from './text.tsx'
 import { earlierDay, plain, timeOfDay } from './wording.ts'
 
 interface Props {
   page: RunPage
   agent?: AgentRow
-  showAll(): void
-  open(n: number): void
+  propose: Propose
 }
 
-export function TimelineView({ page, agent, showAll, open }: Props): JSX.Element {
-  const [flagged, setFlagged] = useState(false)
+export function TimelineView({ page, agent, propose }: Props): JSX.Element {
+  const flagged = useAddress().flagged !== undefined
   const query = new URLSearchParams({ flagged: String(flagged), ...(agent && { agent: agent.key }) })
   const path = `console/runs/${page.run.id}/timeline?${query}`
   return (
     <section class="card panel" aria-label="Timeline">
       <div class="panel-head">
         <h2>Timeline</h2>
-        <span class="quiet clip">{agent ? plain(agent.path.join(' › ')) : 'every agent, newest first'}</span>
+        <span class="quiet clip">{agent ? <AgentPath path={agent.path} /> : 'every agent, newest first'}</span>
         <div class="buttons">
           {agent && (
-            <button type="button" class="toggle" onClick={showAll}>
+            <button type="button" class="toggle" onClick={() => go({ agent: '', before: '' })}>
               Every agent
             </button>
           )}
-          <button type="button" class="toggle" aria-pressed={flagged} onClick={() => setFlagged(!flagged)}>
+          <button
+            type="button"
+            class="toggle"
+            aria-pressed={flagged}
+            onClick={() => go({ flagged: flagged ? '' : '1', before: '' })}
+          >
             Refused or held
           </button>
         </div>
       </div>
-      {agent && (
-        <div class="brief">
-          {agent.task && <p dir="auto">{plain(agent.task)}</p>}
-          <p class="quiet">
-            {agent.access_from && `Access is ${agent.access}, set by ${plain(agent.access_from)}. `}
-            {agent.grant && <code>{plain(agent.grant)}</code>}
-          </p>
-        </div>
-      )}
-      <Entries key={path} path={path} now={page.now} open={open} />
+      {agent && <AgentBrief page={page} agent={agent} propose={propose} />}
+      <Entries key={path} path={path} now={page.now} />
     </section>
   )
 }
 
 /** One page at a time, so that a run of any length costs the same. */
-function Entries({ path, now, open }: { path: string; now: number; open: Props['open'] }): JSX.Element {
-  const [starts, setStarts] = useState<number[]>([])
+function Entries({ path, now }: { path: string; now: number }): JSX.Element {
+  const starts = useAddress().before?.split('.').map(Number) ?? []
   const [visited, setVisited] = useState<number>()
   const { data } = useLive<Timeline>(starts.length > 0 ? `${path}&before=${starts.at(-1)}` : path)
   const entries = data?.entries ?? []
@@ -57,7 +57,7 @@ function Entries({ path, now, open }: { path: string; now: number; open: Props['
   const stop = tabStop(places, visited)
   const turnTo = (next: number[]) => (event: MouseEvent) => {
     ;(event.currentTarget as HTMLElement).closest('.scroll')?.scrollTo(0, 0)
-    setStarts(next)
+    go({ before: next.join('.') })
   }
   return (
     <div class="scroll">
@@ -70,7 +70,7 @@ function Entries({ path, now, open }: { path: string; now: number; open: Props['
               data-row
               tabIndex={entry.n === stop ? 0 : -1}
               onFocus={() => setVisited(entry.n)}
-              onClick={() => open(entry.n)}
+              onClick={() => go({ decision: entry.id ?? String(entry.n) })}
             >
               <EntryLine entry={entry} now={now} />
             </button>
@@ -103,10 +103,18 @@ function EntryLine({ entry, now }: { entry: Entry; now: number }): JSX.Element {
       <OutcomeMark entry={entry} />
       <span class="cell">
         <span class="line">
-          <strong class="actor clip">{outcome === 'admin' ? 'Operator' : plain(agent ?? '')}</strong>
-          <code class="clip">{plain(action)}</code>
+          <strong class="actor clip" dir="auto">
+            {plain(outcome === 'admin' ? (entry.by ?? 'Operator') : (agent ?? ''))}
+          </strong>
+          <code class="clip">
+            <InOrder text={plain(action)} />
+          </code>
         </span>
-        {gist && <span class="under clip">{plain(gist)}</span>}
+        {gist && (
+          <span class="under clip">
+            <InOrder text={plain(gist)} />
+          </span>
+        )}
       </span>
       <span class="cell end">
         {rule && (

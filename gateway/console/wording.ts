@@ -1,4 +1,5 @@
 import { stringifyExact } from '../json/exact.ts'
+import { INVISIBLE } from '../model/invisible.ts'
 import type { Standing } from '../observe/shapes.ts'
 
 // Characters that hide or reorder text. Joiners stay, since emoji and several scripts need them.
@@ -6,11 +7,20 @@ const UNSEEN = /(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}]/gu
 
 /** An agent's text, with nothing in it that a reader would not see. */
 export function plain(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(UNSEEN, (it) => `\\u{${it.codePointAt(0)?.toString(16)}}`)
+  return text.replaceAll('\r\n', '\n').replace(UNSEEN, writtenOut)
+}
+
+/** As `plain`, for what is approved: joiners, variation selectors and carriage returns are written out too. */
+export function exact(text: string): string {
+  return text.replace(INVISIBLE, writtenOut)
+}
+
+function writtenOut(character: string): string {
+  return `\\u{${character.codePointAt(0)?.toString(16)}}`
 }
 
 export function json(value: unknown, indent = 0): string {
-  return plain(stringifyExact(value, indent) ?? '')
+  return exact(stringifyExact(value, indent) ?? '')
 }
 
 export function span(milliseconds: number): string {

@@ -5,6 +5,7 @@ import { nameOf } from '../model/action.ts'
 import { agentPath } from '../model/chain.ts'
 import type { Reason } from '../model/decision.ts'
 import type { Description } from '../runs/held-actions.ts'
+import { replayOf } from './forecast.ts'
 import type { Question } from './question.ts'
 
 /** Characters of arguments that lists and notifications carry, and that are kept for the approval's own page. */
@@ -43,7 +44,7 @@ export function describeHeld(
     requested_at: Math.floor(now / 1000),
   }
   const fits = long && json.length <= Math.min(MAX_WHOLE, room)
-  return { held, whole: fits ? { arguments: shown, size: json.length } : undefined }
+  return { held, replay: replayOf(question, masker), whole: fits ? { arguments: shown, size: json.length } : undefined }
 }
 
 /** Cuts the long values and keeps every key, so that a long `content` cannot push the `path` after it out of sight. */

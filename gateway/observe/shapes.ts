@@ -33,8 +33,13 @@ export interface Overview {
   version: string
   /** What the operator should know of the whole gateway. */
   notices: string[]
+  operator: { name: string; roles: string[] }
   runs: RunRow[]
   more: boolean
+  /** How many approvals wait that this operator may see. */
+  pending: number
+  /** The address of the decision or approval whose id was searched for. */
+  found?: { label: string; address: string }
 }
 
 export interface AgentRow extends Counts {
@@ -57,6 +62,9 @@ export interface AgentRow extends Counts {
   budget?: { left: number; max: number }
   /** Its latest decisions, oldest first: `a` allowed, `d` denied, `h` held. */
   recent: string
+  revoked_by?: string
+  labels?: readonly { label: string; agent: string; call: string; decision: string }[]
+  quarantine?: boolean
 }
 
 export interface NarrowingRow {
@@ -64,21 +72,46 @@ export interface NarrowingRow {
   grant: { access?: Access }
   by: string
   lifted: boolean
+  /** For a limit from the user's words: what they said, and what it comes to. */
+  words?: string
+  summary?: string
 }
 
 export interface HeldRow {
   id: string
+  status: string
+  scope: 'call' | 'agent'
+  run_id: string
+  run: string
+  user: string
+  instruction?: string
   agent: string[]
+  type?: string
   task?: string
+  parent_task?: string
   action: string
-  arguments?: unknown
   reasons: ReasonView[]
+  requested_at: number
   expires_at: number
+  by?: string
+  reason?: string
+  /** Why it would not go through even if it were approved. */
+  obstacles: string[]
+  /** What this operator may do. */
+  answerable: boolean
+  run_visible: boolean
+}
+
+export interface HeldList {
+  now: number
+  held: HeldRow[]
 }
 
 export interface RunPage {
   now: number
-  run: RunRow & { issuer: string; started_at?: number }
+  run: RunRow & { issuer: string; started_at?: number; revoked_by?: string }
+  /** Whether this operator may revoke, narrow and lift. */
+  changeable: boolean
   narrowings: NarrowingRow[]
   held: HeldRow[]
   /** Each parent before its children. */
@@ -88,6 +121,8 @@ export interface RunPage {
 export interface Entry {
   /** Its place in the history. */
   n: number
+  /** Its decision's id. Release 0.1.0 kept none here. */
+  id?: string
   at: number
   outcome: 'allow' | 'deny' | 'ask' | 'admin'
   /** Observe mode let it through. */
@@ -95,6 +130,8 @@ export interface Entry {
   approved?: boolean
   /** A host put it to its own user, so nothing waits here. */
   prompted?: boolean
+  /** Who took an `admin` action. */
+  by?: string
   agent?: string
   action: string
   gist: string
@@ -128,17 +165,22 @@ export interface RecordView {
     launch?: LinkView
     launch_grants?: Pick<LinkView, 'grant' | 'self_grant'>
     tool?: { access: Access }
+    effects?: string[]
+    writes?: string[]
+    labels?: string[]
     arguments?: unknown
     arguments_digest?: string
   }
   result?: { reasons: ReasonView[]; warnings: ReasonView[]; approval?: { id: string } }
   bundles?: Record<string, { revision: string }>
   admin?: object
+  approval_ended?: object
   /** Only the decision log has all of it. */
   shortened?: boolean
 }
 
 export interface EntryDetail {
+  run_id: string
   entry: Entry
   record: RecordView
 }

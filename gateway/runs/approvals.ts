@@ -4,7 +4,7 @@ import { RemitError } from '../model/errors.ts'
 import type { Clock } from '../model/runtime.ts'
 import type { Store } from '../store/store.ts'
 import { Draft } from './draft.ts'
-import { type Description, HeldActions } from './held-actions.ts'
+import { type Description, HeldActions, type Replay } from './held-actions.ts'
 import { type ClosedHold, HOLD_FIELDS, type Hold, Holds, REMEMBER_CLOSED_MS } from './holds.ts'
 import { fields, RUN_SPACE } from './records.ts'
 import type { RunState } from './run-state.ts'
@@ -117,6 +117,11 @@ export class Approvals {
     return oldestFirst(runs.flat().filter(({ open }) => open))
   }
 
+  /** The open ones of one run, oldest first. */
+  async openIn(runId: string): Promise<Approval[]> {
+    return oldestFirst((await this.#inRun(runId, {})).filter(({ open }) => open))
+  }
+
   /** Those of one run, with the ones that have lately ended. `shows` is told which siblings have asked since. */
   async ofRun(runId: string, shows: (approval: Approval, successors: string[]) => boolean): Promise<Approval[]> {
     const found = await this.#inRun(runId, { closed: true })
@@ -198,6 +203,10 @@ export class Approvals {
       return held ? [view(held, hold, status)] : []
     })
     return { ended: (await Promise.all(ended)).flat(), left: swept.left }
+  }
+
+  replay(id: string): Promise<Replay | undefined> {
+    return this.#held.replay(id)
   }
 
   /** The runs that may have an approval to sweep. */

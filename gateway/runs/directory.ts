@@ -15,15 +15,25 @@ export interface RunSummary extends RunIdentity {
   id: string
   instruction?: string
   status: Status
+  revoked_by?: string
   started_at: number
   expires_at: number
   subagents: number
-  narrowings: { id: string; grant: Grant; by: string; words?: string; at: number; lifted_at?: number }[]
+  narrowings: {
+    id: string
+    grant: Grant
+    by: string
+    words?: string
+    summary?: string
+    at: number
+    lifted_at?: number
+  }[]
 }
 
 export interface AgentView extends AgentDescription {
   path: string[]
   status: Status
+  revoked_by?: string
   /** These three are absent for an agent that was ended before it was seen. */
   number?: number
   started_at?: number
@@ -100,6 +110,7 @@ export class RunDirectory {
       const view: AgentView = {
         path,
         ...get(fields.agentDescription(path)),
+        revoked_by: records.at(-1)?.revokedBy,
         status: ended ? 'ended' : this.#statusAt(expiry),
         ...(admission && { number: admission.number, started_at: seconds(admission.since), expires_at: expiry }),
         labels: labels.length > 0 ? labels : undefined,
@@ -132,6 +143,7 @@ export class RunDirectory {
       id,
       ...identity,
       status: run.endedAt === undefined ? this.#statusAt(run.exp) : 'ended',
+      revoked_by: run.revokedBy,
       started_at: seconds(startedAt),
       expires_at: run.exp,
       subagents: draft.get(fields.subagents) ?? 0,

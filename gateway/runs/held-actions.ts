@@ -1,5 +1,7 @@
 import { parseExact } from '../json/exact.ts'
+import type { Action } from '../model/action.ts'
 import type { HeldAction } from '../model/approval.ts'
+import type { Principal } from '../model/chain.ts'
 import type { Store } from '../store/store.ts'
 import { Draft } from './draft.ts'
 import type { Field } from './records.ts'
@@ -7,9 +9,17 @@ import type { Field } from './records.ts'
 const APPROVAL_SPACE = 'approval:'
 const HELD: Field<HeldAction> = 'held'
 const WHOLE_ARGUMENTS: Field<unknown> = 'arguments'
+const REPLAY: Field<Replay> = 'replay'
+
+/** Who asked for what, as a policy reads it. The action has no arguments. */
+export interface Replay {
+  principal: Principal
+  action: Action
+}
 
 export interface Description {
   held: HeldAction
+  replay: Replay
   /** All of the arguments and their length, where `held` has them shortened. */
   whole?: { arguments: unknown; size: number }
 }
@@ -24,9 +34,10 @@ export class HeldActions {
     this.#store = store
   }
 
-  async write(id: string, { held, whole }: Description, keepUntil: number): Promise<void> {
+  async write(id: string, { held, replay, whole }: Description, keepUntil: number): Promise<void> {
     const draft = new Draft(this.#store, APPROVAL_SPACE + id)
     draft.put(HELD, held)
+    draft.put(REPLAY, replay)
     if (whole) draft.put(WHOLE_ARGUMENTS, whole.arguments)
     await draft.commit(keepUntil)
   }
@@ -38,6 +49,13 @@ export class HeldActions {
     const held = draft.get<HeldAction>(HELD, parseExact)
     const all = draft.get<unknown>(WHOLE_ARGUMENTS, parseExact)
     return held && all !== undefined ? { ...held, arguments: all, cut: undefined } : held
+  }
+
+  /** Release 0.1.0 kept none. */
+  async replay(id: string): Promise<Replay | undefined> {
+    const draft = new Draft(this.#store, APPROVAL_SPACE + id)
+    await draft.load([REPLAY])
+    return draft.get(REPLAY)
   }
 
   /** The runs that have, or lately had, an approval. */

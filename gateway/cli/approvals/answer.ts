@@ -9,18 +9,23 @@ export async function answer(
   approve: boolean,
   options: AdminOptions & { scope: Approval['scope']; reason?: string },
 ): Promise<void> {
-  const { approval } = await askAdmin<{ approval: Approval }>(options, 'POST', ['approvals', id], {
-    approve,
-    scope: options.scope,
-    reason: options.reason,
-  })
+  const { approval, obstacles = [] } = await askAdmin<{ approval: Approval; obstacles?: string[] }>(
+    options,
+    'POST',
+    ['approvals', id],
+    {
+      approve,
+      scope: options.scope,
+      reason: options.reason,
+    },
+  )
   const what =
     approval.scope === 'agent'
       ? 'every call that is held for the same reason'
       : `${approval.action}${approve ? ', once' : ''}`
   const sentence = `${approve ? 'Approved' : 'Denied'} for ${approval.agent.join(' > ')}: ${what}. This expires ${relativeTime(approval.expires_at)}.`
   if (options.json) printJson({ approval })
-  else print(oneLine(sentence))
+  else print(oneLine([sentence, ...obstacles].join(' ')))
 }
 
 export async function withdraw(id: string, options: AdminOptions): Promise<void> {

@@ -30,6 +30,10 @@ export function readEvent(line: string): LogEvent | 'unreadable' | undefined {
   if (!isObject(record) || typeof record.timestamp !== 'string' || !('seq' in record)) return 'unreadable'
   try {
     if ('decision_id' in record) return fromDecision(record as unknown as DecisionRecord & Envelope, line)
+    if (isObject(record.approval_ended)) {
+      const { status, id, ...about } = record.approval_ended
+      return fromAdmin({ timestamp: record.timestamp, admin: { action: `approval ${status}`, approval: id, ...about } })
+    }
     return 'admin' in record ? fromAdmin(record as unknown as AdminRecord & Envelope) : undefined
   } catch {
     // Checking each record against a schema would double the time that a large log takes.
@@ -59,7 +63,7 @@ function fromDecision(record: DecisionRecord & Envelope, line: string): LogEvent
   }
 }
 
-function fromAdmin({ timestamp, admin }: AdminRecord & Envelope): LogEvent {
+function fromAdmin({ timestamp, admin }: AdminRecord & Pick<Envelope, 'timestamp'>): LogEvent {
   const { action, run_id: id, run, user, agent, ...details } = admin
   return {
     timestamp,

@@ -1,5 +1,6 @@
 import { type Context, Hono } from 'hono'
 import { z } from 'zod'
+import { obstaclesTo } from '../../decide/forecast.ts'
 import { readRequest } from '../../http/json-request.ts'
 import type { Approval } from '../../model/approval.ts'
 import { RemitError } from '../../model/errors.ts'
@@ -7,7 +8,7 @@ import { over } from '../../runs/approvals.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { exactJson } from './exact-json.ts'
-import { type AdminEnv, forbidden, logged, mayAnswer, maySee, type Operator, reasonSchema } from './operator.ts'
+import { type AdminEnv, forbidden, logged, mayAnswer, maySeeApproval, type Operator, reasonSchema } from './operator.ts'
 
 const answerSchema = z.strictObject({
   approve: z.boolean(),
@@ -21,11 +22,12 @@ export function approvalRoutes(runtime: Runtime): Hono<AdminEnv> {
     .get('/', async (c) => {
       const open = await runtime.current().approvals.list(true)
       const wanted = ({ status }: Approval): boolean => c.req.query('status') === 'all' || status === 'pending'
-      return exactJson(c, { approvals: open.filter((it) => wanted(it) && maySee(c.var.operator, it)) })
+      return exactJson(c, { approvals: open.filter((it) => wanted(it) && maySeeApproval(c.var.operator, it)) })
     })
     .get('/:id', async (c) => {
-      const { approval } = await visibleApproval(runtime.current(), c.var.operator, c.req.param('id'))
-      return exactJson(c, { approval })
+      const now = runtime.current()
+      const { approval, open } = await visibleApproval(now, c.var.operator, c.req.param('id'))
+      return exactJson(c, { approval, obstacles: open ? await obstaclesTo(now, approval) : [] })
     })
     .post('/:id', async (c) => {
       const now = runtime.current()
@@ -48,7 +50,7 @@ export async function visibleApproval(
   whole = true,
 ): Promise<{ approval: Approval; open: boolean }> {
   const found = await approvals.find(id, whole)
-  if (found && maySee(operator, found.approval)) return found
+  if (found && maySeeApproval(operator, found.approval)) return found
   const message = `There is no approval ${id.slice(0, 40)} that you may see. One that has ended is kept for an hour.`
   throw new RemitError('not-found', message)
 }
@@ -70,5 +72,6 @@ async function change(
   for (const it of covered)
     now.recorder.tryAdmin({ ...about(it), scope: 'call', reason: it.reason, by: operator.name, covered_by: held.id })
   for (const it of [approval, ...covered]) now.recorder.approvalChanged('answered', it)
-  return exactJson(c, { approval })
+  const obstacles = approval.status === 'approved' ? await obstaclesTo(now, approval) : []
+  return exactJson(c, { approval, obstacles })
 }

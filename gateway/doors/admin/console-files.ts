@@ -31,9 +31,10 @@ export function consoleFiles(): App {
     .get('/console', (c) => c.redirect('console/'))
     .get('/console/*', (c) => send(c, 'console', c.req.path.slice('/console/'.length) || 'index.html'))
     .get('/json/:name{(?:exact|text)\\.js}', (c) => send(c, 'json', c.req.param('name')))
+    .get('/model/invisible.js', (c) => send(c, 'model', 'invisible.js'))
 }
 
-/** Besides its own folder, the console loads the gateway's reader of exact numbers. */
+/** Besides its own folder, the console loads the gateway's reader of exact numbers, and its list of invisible characters. */
 async function send(c: Context, folder: string, name: string): Promise<Response> {
   const type = TYPES[FILE.exec(name)?.[1] ?? '']
   const text = type && (await readFile(new URL(`${folder}/${name}`, BUILT), 'utf8').catch(() => undefined))

@@ -5,7 +5,7 @@ import { Refusal } from '../../http/refusal.ts'
 import { messageOf } from '../../model/errors.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 
-/** Each role includes the ones before it. */
+/** A viewer sees every run. An approver sees and answers every approval, and nothing else. An admin may do all. */
 export const ROLES = ['viewer', 'approver', 'admin'] as const
 export type Role = (typeof ROLES)[number]
 
@@ -14,7 +14,7 @@ export interface Operator {
   name: string
   /** Their identity provider. The admin token has none. */
   issuer?: string
-  role?: Role
+  roles: Role[]
   /** Whether they are the user on whose behalf a run acts. */
   owns(run: Owned): boolean
 }
@@ -26,7 +26,7 @@ export interface Owned {
 
 export type AdminEnv = { Bindings: HttpBindings; Variables: { operator: Operator } }
 
-export const ADMIN_TOKEN_HOLDER: Operator = { name: 'admin-token', role: 'admin', owns: () => false }
+export const ADMIN_TOKEN_HOLDER: Operator = { name: 'admin-token', roles: ['admin'], owns: () => false }
 
 /** Why a person answered or revoked. A denial's reason is passed to the model. */
 export const reasonSchema = z
@@ -36,8 +36,8 @@ export const reasonSchema = z
   .optional()
   .transform((text) => text || undefined)
 
-export function hasRole({ role }: Operator, least: Role): boolean {
-  return role !== undefined && ROLES.indexOf(role) >= ROLES.indexOf(least)
+export function hasRole({ roles }: Operator, role: Role): boolean {
+  return roles.includes(role) || roles.includes('admin')
 }
 
 export function maySee(operator: Operator, run: Owned): boolean {
@@ -46,6 +46,10 @@ export function maySee(operator: Operator, run: Owned): boolean {
 
 export function mayAnswer(operator: Operator, run: Owned): boolean {
   return hasRole(operator, 'approver') || operator.owns(run)
+}
+
+export function maySeeApproval(operator: Operator, run: Owned): boolean {
+  return maySee(operator, run) || mayAnswer(operator, run)
 }
 
 /** Logs the attempt, and returns the error to throw. */

@@ -1,95 +1,67 @@
 import { hash, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
-import { Hono } from 'hono'
-import { z } from 'zod'
+import { type Context, Hono } from 'hono'
 import { bearerOf } from '../../http/headers.ts'
-import { readRequest } from '../../http/json-request.ts'
 import type { App } from '../../http/listener.ts'
 import { Refusal } from '../../http/refusal.ts'
-import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { type ErrorCode, messageOf, RemitError } from '../../model/errors.ts'
-import { narrowingSchema } from '../../model/grant.ts'
 import type { Logger } from '../../model/runtime.ts'
-import type { RunSummary } from '../../runs/directory.ts'
+import type { History } from '../../observe/history/history.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { approvalRoutes } from './approvals.ts'
-import { ADMIN_TOKEN_HOLDER, type AdminEnv, logged, reasonSchema } from './operator.ts'
+import { ADMIN_TOKEN_HOLDER, type AdminEnv, forbidden, hasRole, type Operator } from './operator.ts'
+import { runRoutes } from './runs.ts'
+import { signInRoutes } from './sign-in.ts'
+import { viewRoutes } from './views/routes.ts'
 
-const revokeSchema = z.strictObject({
-  agent: z.array(nameSchema).min(1).max(MAX_CHAIN_LINKS).optional(),
-  reason: reasonSchema,
-})
-const narrowSchema = z.strictObject({ grant: narrowingSchema, reason: reasonSchema })
+const STATUS_OF_CODE: Partial<Record<ErrorCode, number>> = { 'not-found': 404, conflict: 409, 'invalid-token': 401 }
 
-const STATUS_OF_CODE: Partial<Record<ErrorCode, number>> = { 'not-found': 404, conflict: 409 }
+const CHALLENGE = { 'www-authenticate': 'Bearer realm="remit-admin"' }
 
-/** `/admin/v1`. It needs the admin token on loopback too, because agents share that with the gateway. */
-export function adminRoutes(runtime: Runtime, views: App): App {
-  const now = (): Snapshot => runtime.current()
-  const app = new Hono<AdminEnv>()
+/** The routes that decide for themselves, run by run. Any other takes `viewer` to read and `admin` to change. */
+const BY_RUN = { read: /^\/admin\/v1\/(approvals|runs|console)(\/|$)/, change: /^\/admin\/v1\/approvals\// }
+
+/** `/admin/v1`. It needs a token on loopback too, because agents share that with the gateway. */
+export function adminRoutes(runtime: Runtime, history: History | undefined): App {
+  const routes = new Hono<AdminEnv>()
     .use('/admin/*', async (c, next) => {
+      const now = runtime.current()
       c.header('cache-control', 'no-store')
       // Before the token, so that a page which the operator visits cannot fill the log with refusals.
       if (isCrossSite(c.env.incoming.headers)) {
         throw new Refusal(403, 'origin-not-allowed', 'The admin routes take no request from a page of another origin.')
       }
-      c.set('operator', ADMIN_TOKEN_HOLDER)
-      if (isToken(bearerOf(c.env.incoming), now().config.admin.token)) return next()
-      now().recorder.tryAdmin({ action: 'refused', reason: 'missing or wrong admin token' })
-      const error = { code: 'invalid-token', message: 'Send the admin token, as Authorization: Bearer <token>.' }
-      return c.json({ error }, 401, { 'www-authenticate': 'Bearer realm="remit-admin"' })
+      c.set('operator', await operatorOf(now, bearerOf(c.env.incoming)))
+      checkRole(now, c)
+      return next()
     })
-    .route('/admin/v1/console', views)
+    .route('/admin/v1/console', viewRoutes(runtime, history))
     .route('/admin/v1/approvals', approvalRoutes(runtime))
-    .get('/admin/v1/runs', async (c) => c.json({ runs: await now().directory.list() }))
-    .get('/admin/v1/runs/:run', async (c) =>
-      c.json({ run: await now().directory.show(await now().directory.find(c.req.param('run'))) }),
-    )
-    .post('/admin/v1/runs/:run/revoke', async (c) => {
-      const { agent, reason } = (await readRequest(c.env.incoming, revokeSchema, now().config.limits)).value
-      const run = await now().directory.find(c.req.param('run'))
-      // An unseen id can be ended, so a path that starts anywhere else would succeed and stop nobody.
-      if (agent && !(await now().directory.show(run)).agents.some(({ path }) => path[0] === agent[0])) {
-        throw new RemitError(
-          'not-found',
-          'agent: expected the ids from the root agent down, such as ["main", "reader-1"].',
-        )
-      }
-      await logged(now(), c.var.operator, { action: 'revoke', ...about(run), agent, reason }, () =>
-        agent
-          ? now().runs.endAgent(run.id, agent, c.var.operator.name)
-          : now().runs.endRun(run.id, c.var.operator.name),
-      )
-      await now().streams.sweep(run.id)
-      await now().approvalWatch.sweep(run.id, true)
-      return c.body(null, 204)
-    })
-    .post('/admin/v1/runs/:run/narrowings', async (c) => {
-      const { grant, reason } = (await readRequest(c.env.incoming, narrowSchema, now().config.limits)).value
-      const run = await now().directory.find(c.req.param('run'))
-      const id = await logged(now(), c.var.operator, { action: 'narrow', ...about(run), grant, reason }, () =>
-        now().runs.narrow(run.id, grant, 'admin'),
-      )
-      now().streams.toolsChanged(run.id)
-      return c.json({ id }, 201)
-    })
-    .delete('/admin/v1/runs/:run/narrowings/:id', async (c) => {
-      const run = await now().directory.find(c.req.param('run'))
-      const narrowing = c.req.param('id').slice(0, 100)
-      await logged(now(), c.var.operator, { action: 'lift', ...about(run), narrowing }, () =>
-        now().runs.lift(run.id, narrowing),
-      )
-      now().streams.toolsChanged(run.id)
-      return c.body(null, 204)
-    })
-    .onError((error) => errorResponse(error, now().log))
-  const outer: App = new Hono()
-  return outer.route('/', app)
+    .route('/admin/v1/runs', runRoutes(runtime, history))
+    .onError((error) => errorResponse(error, runtime.current().log))
+  return signInRoutes(runtime).route('/', routes)
 }
 
-function about({ id, run, user }: RunSummary): { run_id: string; run: string; user: string } {
-  return { run_id: id, run, user }
+/** Logs a refusal, and throws `invalid-token`. */
+async function operatorOf(now: Snapshot, token: string | undefined): Promise<Operator> {
+  if (isToken(token, now.config.admin.token)) return ADMIN_TOKEN_HOLDER
+  try {
+    // The admin token has no set form, and the others have a dot or a tilde.
+    if (token && /[.~]/.test(token) && now.config.admin.audience)
+      return await (await import('./people.ts')).People.of(now).operator(token)
+    throw new RemitError('invalid-token', 'Send the admin token, as Authorization: Bearer <token>.')
+  } catch (error) {
+    now.recorder.tryAdmin({ action: 'refused', by: 'unknown', reason: 'missing or wrong admin token' })
+    throw error
+  }
+}
+
+function checkRole(now: Snapshot, { req: { method, path }, var: { operator } }: Context<AdminEnv>): void {
+  const reads = method === 'GET' || method === 'HEAD'
+  const needs = reads ? 'viewer' : 'admin'
+  if (!BY_RUN[reads ? 'read' : 'change'].test(path) && !hasRole(operator, needs))
+    throw forbidden(now, operator, `${method} ${now.masker.text(path.slice(0, 200))}`, needs)
 }
 
 function isToken(given: string | undefined, expected: string | undefined): boolean {
@@ -104,7 +76,7 @@ function isCrossSite({ 'sec-fetch-site': site, origin, host }: IncomingHttpHeade
 
 function errorResponse(error: Error, log: Logger): Response {
   const answer = (status: number, code: string, message: string): Response =>
-    Response.json({ error: { code, message } }, { status })
+    Response.json({ error: { code, message } }, { status, headers: status === 401 ? CHALLENGE : {} })
   if (error instanceof Refusal) return answer(error.status, error.reason.rule, error.message)
   if (error instanceof RemitError) return answer(STATUS_OF_CODE[error.code] ?? 503, error.code, error.message)
   log.error({ error: messageOf(error) }, 'an admin route failed')

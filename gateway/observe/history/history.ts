@@ -5,7 +5,7 @@ import type { Clock, Logger } from '../../model/runtime.ts'
 import type { Entry } from '../shapes.ts'
 import { ENTRIES_PER_BLOCK, HistoryDatabase, IN_MEMORY } from './database.ts'
 import { InFlight } from './in-flight.ts'
-import { adminItem, decisionItem, type Item } from './item.ts'
+import { adminItem, approvalEndedItem, decisionItem, type Item } from './item.ts'
 import { pruneStep, writeBlock, writeEndings } from './writing.ts'
 
 export interface HistoryOptions {
@@ -59,6 +59,7 @@ export class History {
       .on('decided', (decided) => this.#decided(decided))
       .on('settled', ({ record }) => this.#answered(record))
       .on('administered', (administered) => this.#add(adminItem(administered, options.clock())))
+      .on('approvalEnded', ({ record, line }) => this.#add(approvalEndedItem(record, line, options.clock())))
     this.#prune()
   }
 

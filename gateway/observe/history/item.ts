@@ -1,6 +1,6 @@
 import { actionOf, clipText, gistOf, isRoutine } from '../../audit/entry.ts'
 import type { ShownPrincipal } from '../../audit/masker.ts'
-import type { DecisionRecord } from '../../audit/records.ts'
+import type { ApprovalEndedRecord, DecisionRecord } from '../../audit/records.ts'
 import { agentKeyOf } from '../../caller/caller.ts'
 import type { Administered, Decided } from '../../decide/events.ts'
 import { printExact } from '../../json/exact.ts'
@@ -49,6 +49,7 @@ export function decisionItem({ record, line, caller }: Decided, at: number): Ite
   const { runId, agentKey, shown: who } = caller
   const entry: Entry = {
     n: 0,
+    id: record.decision_id,
     at,
     outcome,
     observed: record.enforced ? undefined : true,
@@ -70,20 +71,31 @@ export function decisionItem({ record, line, caller }: Decided, at: number): Ite
 }
 
 export function adminItem({ record: { admin }, line }: Administered, at: number): Item | undefined {
-  const { run_id: runId, action, agent, held, grant, narrowing, scope, attempted } = admin
+  const { run_id: runId, action, agent, held, grant, narrowing, scope, attempted, by, reason } = admin
   if (typeof runId !== 'string') return undefined
   const path = Array.isArray(agent) ? agent.map(String) : undefined
   const subject = held ?? narrowing ?? (grant ? JSON.stringify(grant) : (path?.at(-1) ?? 'the whole run'))
-  const gist = clipText(`${subject}${scope === 'agent' ? ', and later calls that the same rules hold' : ''}`, MAX_TEXT)
+  const reach = scope === 'agent' ? ', and later calls that the same rules hold' : ''
+  const gist = clipText(`${subject}${reach}${reason ? `: ${reason}` : ''}`, MAX_TEXT)
   const entry: Entry = {
     n: 0,
     at,
     outcome: 'admin',
+    by: typeof by === 'string' ? by : undefined,
     agent: path?.at(-1),
     action: attempted ? `${attempted} failed` : action,
     gist,
   }
   return { runId, agentKey: path ? historyKeyOf(runId, path) : '', entry, line }
+}
+
+/** It is listed as an action of the gateway's own. */
+export function approvalEndedItem(
+  { approval_ended: it }: ApprovalEndedRecord,
+  line: string,
+  at: number,
+): Item | undefined {
+  return adminItem({ record: { admin: { ...it, action: `approval ${it.status}`, by: 'Remit' } }, line }, at)
 }
 
 export function runAbout({ run, user, instruction, issuer }: ShownPrincipal): RunAbout {

@@ -143,7 +143,7 @@ describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
     await button('Sign out').click()
     await page.getByLabel('Admin token').fill('wrong')
     await button('Sign in').click()
-    await page.getByText('another admin token').waitFor()
+    await page.getByText('That token is wrong').waitFor()
     await page.getByLabel('Admin token').fill(token)
     await page.keyboard.press('Enter')
     await page.getByText('No runs yet').waitFor()

@@ -1,4 +1,5 @@
 import { clipText } from '../../../audit/entry.ts'
+import type { Approval } from '../../../model/approval.ts'
 import { historyKeyOf } from '../../../observe/history/item.ts'
 import type { SeenAgent } from '../../../observe/history/reading.ts'
 import type { AgentRow, Standing } from '../../../observe/shapes.ts'
@@ -10,6 +11,8 @@ export interface TreeSources {
   runStatus: Standing
   stored: AgentView[]
   seen: SeenAgent[]
+  /** Another gateway's history may be the only one that has seen these. */
+  asking: Pick<Approval, 'agent' | 'type' | 'task'>[]
   accessOf: AccessOf
 }
 
@@ -17,22 +20,24 @@ interface Node {
   path: string[]
   stored?: AgentView
   seen?: SeenAgent
+  asked?: { type?: string; task?: string }
   children: Map<string, Node>
 }
 
 const MAX_TEXT = 300
 
 /** The agents that the store admitted, and those that only the history knows because nothing of theirs was allowed. */
-export function agentTree({ runId, runStatus, stored, seen, accessOf }: TreeSources): AgentRow[] {
+export function agentTree({ runId, runStatus, stored, seen, asking, accessOf }: TreeSources): AgentRow[] {
   const top: Node = { path: [], children: new Map() }
   for (const it of stored) nodeAt(top, it.path).stored = it
   for (const it of seen) nodeAt(top, it.about.path).seen = it
+  for (const { agent, type, task } of asking) nodeAt(top, agent).asked = { type, task }
 
   const rows: AgentRow[] = []
-  const visit = ({ path, stored, seen, children }: Node, above: Member[], ended: boolean): void => {
+  const visit = ({ path, stored, seen, asked, children }: Node, above: Member[], ended: boolean): void => {
     // An id that was ended before it did anything.
-    if (stored && stored.started_at === undefined && !seen && children.size === 0) return
-    const member = { path, calls: 0, own_calls: 0, narrowings: [], ...seen?.about, ...stored }
+    if (stored && stored.started_at === undefined && !seen && !asked && children.size === 0) return
+    const member = { path, calls: 0, own_calls: 0, narrowings: [], ...asked, ...seen?.about, ...stored }
     const lineage = [...above, member]
     const status = stored?.status ?? (ended ? 'ended' : 'unadmitted')
     rows.push({
@@ -47,6 +52,9 @@ export function agentTree({ runId, runStatus, stored, seen, accessOf }: TreeSour
       allowed: seen?.allowed ?? 0,
       denied: seen?.denied ?? 0,
       held: seen?.held ?? 0,
+      revoked_by: stored?.revoked_by,
+      labels: stored?.labels,
+      quarantine: stored?.quarantine,
       recent: seen?.recent ?? '',
     })
     for (const child of children.values()) visit(child, lineage, status === 'ended')

@@ -1,16 +1,19 @@
-import { Hono } from 'hono'
+import { type Context, Hono } from 'hono'
+import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
-import type { App } from '../../../http/listener.ts'
 import { Refusal } from '../../../http/refusal.ts'
 import { RemitError } from '../../../model/errors.ts'
 import { check, summarise } from '../../../model/problems.ts'
 import type { History } from '../../../observe/history/history.ts'
-import { entryDetail, timeline } from '../../../observe/history/reading.ts'
-import type { Overview, Timeline } from '../../../observe/shapes.ts'
+import { entryDetail, placeOfDecision, timeline } from '../../../observe/history/reading.ts'
+import type { EntryDetail, HeldList, Overview, Timeline } from '../../../observe/shapes.ts'
 import type { Runtime } from '../../../runtime/runtime.ts'
 import { VERSION } from '../../../version.ts'
+import { visibleApproval } from '../approvals.ts'
 import { exactJson } from '../exact-json.ts'
-import { RunViews } from './run-views.ts'
+import { type AdminEnv, hasRole, maySeeApproval, type Operator } from '../operator.ts'
+import { heldRows, isShown } from './held-rows.ts'
+import { noSuchRun, RunViews } from './run-views.ts'
 
 const runId = z.string().regex(/^[0-9a-f]{32}$/, "expected a run's id")
 const place = z
@@ -27,33 +30,76 @@ const timelineSchema = z.object({
   before: place.optional(),
 })
 
+/** A UUID, or enough of its start to tell it from an entry's number. */
+const DECISION_ID = /^(?!\d+$)[0-9a-f]{8}(-[0-9a-f-]{0,27})?$/
 const NO_ENTRIES: Timeline = { entries: [], more: false }
 
-/** What the console reads. These routes check no token: they are mounted inside `adminRoutes`. */
-export function viewRoutes(runtime: Runtime, history: History | undefined): App {
+/** What the console reads. These routes are mounted inside `adminRoutes`, which says who the operator is. */
+export function viewRoutes(runtime: Runtime, history: History | undefined): Hono<AdminEnv> {
   const views = new RunViews(runtime, history)
-  const app: App = new Hono()
-  return app
+  // An open page asks each second, and finding a decision by its id reads the whole history.
+  const places = new LRUCache<string, { n?: number }>({ max: 100, ttl: 10_000 })
+  const entry = async (operator: Operator, reference: string): Promise<EntryDetail | undefined> => {
+    if (DECISION_ID.test(reference) && !places.has(reference))
+      places.set(reference, { n: history?.read((db) => placeOfDecision(db, reference)) })
+    const n = DECISION_ID.test(reference) ? places.get(reference)?.n : place.safeParse(reference).data
+    const detail = n === undefined ? undefined : history?.read((db) => entryDetail(db, n))
+    return detail && (await views.maySee(operator, detail.run_id)) ? detail : undefined
+  }
+  const found = async (operator: Operator, search: string): Promise<Overview['found']> => {
+    const held = search.startsWith('ap-') ? await runtime.current().approvals.find(search) : undefined
+    if (held && maySeeApproval(operator, held.approval))
+      return { label: `Approval of ${held.approval.action}`, address: `approval=${search}` }
+    const detail = DECISION_ID.test(search) ? await entry(operator, search) : undefined
+    const address = `run=${detail?.run_id}&decision=${detail?.entry.id}`
+    return detail && { label: `Decision on ${detail.entry.action}`, address }
+  }
+  const visibleRun = async (c: Context<AdminEnv>): Promise<string> => {
+    const id = parse(runId, c.req.param('id'))
+    if (await views.maySee(c.var.operator, id)) return id
+    throw noSuchRun()
+  }
+
+  return new Hono<AdminEnv>()
     .get('/runs', async (c) => {
-      const list = await views.list(parse(searchSchema, c.req.query()).search.trim())
+      const { operator } = c.var
+      const search = parse(searchSchema, c.req.query()).search.trim()
       const { config: settings, clock } = runtime.current()
       const notices = [
         settings.mode === 'observe' && 'Observe mode: refusals by policy are logged, and the calls go through.',
         settings.observe.length > 0 && `Logged and not enforced: ${settings.observe.join(', ')}.`,
         history ? history.problem : 'History is off, so there are no timelines. Set history.enabled to turn it on.',
       ].filter((it) => typeof it === 'string')
-      return c.json({ now: clock(), version: VERSION, notices, ...list } satisfies Overview)
+      return c.json({
+        now: clock(),
+        version: VERSION,
+        notices: hasRole(operator, 'viewer') ? notices : [],
+        operator: { name: operator.name, roles: operator.roles },
+        found: await found(operator, search.toLowerCase()),
+        ...(await views.list(operator, search)),
+      } satisfies Overview)
     })
-    .get('/runs/:id', async (c) => exactJson(c, await views.page(parse(runId, c.req.param('id')))))
-    .get('/runs/:id/timeline', (c) => {
-      const [id, query] = [parse(runId, c.req.param('id')), parse(timelineSchema, c.req.query())]
+    .get('/runs/:id', async (c) => exactJson(c, await views.page(c.var.operator, await visibleRun(c))))
+    .get('/runs/:id/timeline', async (c) => {
+      const [id, query] = [await visibleRun(c), parse(timelineSchema, c.req.query())]
       return c.json(history?.read((db) => timeline(db, id, query)) ?? NO_ENTRIES)
     })
-    .get('/entries/:n', (c) => {
-      const n = parse(place, c.req.param('n'))
-      const detail = history?.read((db) => entryDetail(db, n))
-      if (!detail) throw new RemitError('not-found', 'This is no longer in the history. The decision log has it.')
-      return exactJson(c, detail)
+    .get('/entries/:reference', async (c) => {
+      const detail = await entry(c.var.operator, c.req.param('reference'))
+      if (detail) return exactJson(c, detail)
+      throw new RemitError('not-found', "This gateway's history has no such decision. The decision log has them all.")
+    })
+    .get('/approvals', async (c) => {
+      const now = runtime.current()
+      const shown = (await now.approvals.list()).filter((it) => isShown(it) && maySeeApproval(c.var.operator, it))
+      return c.json({ now: now.clock(), held: await heldRows(now, c.var.operator, shown) } satisfies HeldList)
+    })
+    .get('/approvals/:id', async (c) => {
+      const now = runtime.current()
+      const { approval, open } = await visibleApproval(now, c.var.operator, c.req.param('id'), false)
+      const rows = await heldRows(now, c.var.operator, [approval])
+      const held = rows.map((it) => ({ ...it, answerable: it.answerable && open }))
+      return c.json({ now: now.clock(), held } satisfies HeldList)
     })
 }
 

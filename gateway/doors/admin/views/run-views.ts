@@ -7,13 +7,16 @@ import type { Overview, RunPage, RunRow } from '../../../observe/shapes.ts'
 import type { RunSummary } from '../../../runs/directory.ts'
 import { fields, RUN_SPACE } from '../../../runs/records.ts'
 import type { Runtime } from '../../../runtime/runtime.ts'
+import { hasRole, maySee, maySeeApproval, type Operator, type Owned } from '../operator.ts'
 import { throttled } from '../throttled.ts'
 import { agentAccess, type SpentNarrowing } from './agent-access.ts'
 import { agentTree } from './agent-tree.ts'
+import { heldRows, isShown } from './held-rows.ts'
 
 const LISTED_RUNS = 50
 /** Of the store's runs, which the history may not have seen. */
 const SEARCHED_RUNS = 1000
+const MAX_WORDS = 10
 const LISTED_INSTRUCTION = 200
 
 /** Joins what the store says now with what the history saw. */
@@ -31,17 +34,18 @@ export class RunViews {
   }
 
   /** Runs that wait for a person first, then the latest active. */
-  async list(search: string): Promise<Pick<Overview, 'runs' | 'more'>> {
-    const history = this.#history
-    const words = search.toLowerCase()
-    const matches = (
-      id: string,
-      { run, user, instruction }: Pick<RunSummary, 'run' | 'user' | 'instruction'>,
-    ): boolean => id.startsWith(words) || `${run}\n${user}\n${instruction ?? ''}`.toLowerCase().includes(words)
-    const pending = await this.#pending()
+  async list(operator: Operator, search: string): Promise<Pick<Overview, 'runs' | 'more' | 'pending'>> {
+    const words = search.toLowerCase().split(/\s+/).filter(Boolean).slice(0, MAX_WORDS)
+    const matches = (id: string, it: Pick<RunSummary, 'run' | 'user' | 'instruction'> & Owned): boolean => {
+      const text = `${it.run}\n${it.user}\n${it.instruction ?? ''}`.toLowerCase()
+      return maySee(operator, it) && words.every((word) => id.startsWith(word) || text.includes(word))
+    }
+    const pending = (await this.#pending()).filter((it) => maySeeApproval(operator, it))
+    const user = hasRole(operator, 'viewer') ? undefined : operator.name
+    const seen = this.#history?.read((db) => seenRuns(db, words, LISTED_RUNS + 1, user)) ?? []
     const times = new Map<string, number>()
     for (const run of await this.#newest()) if (matches(run.id, run)) times.set(run.id, run.started_at * 1000)
-    for (const { id, at } of history?.read((db) => seenRuns(db, search, LISTED_RUNS + 1)) ?? []) times.set(id, at)
+    for (const it of seen) if (maySee(operator, ownerOf(it))) times.set(it.id, it.at)
     for (const held of pending) if (matches(held.run_id, held)) times.set(held.run_id, Number.MAX_SAFE_INTEGER)
 
     const ids = [...times].sort((a, b) => b[1] - a[1]).slice(0, LISTED_RUNS)
@@ -50,21 +54,31 @@ export class RunViews {
       const row = rowOf(id, summaries[i], this.#seen(id), pending)
       return row ? [{ ...row, instruction: row.instruction && clipText(row.instruction, LISTED_INSTRUCTION) }] : []
     })
-    return { runs, more: times.size > LISTED_RUNS }
+    return { runs, more: times.size > LISTED_RUNS, pending: pending.length }
   }
 
-  async page(id: string): Promise<RunPage> {
-    const { directory, policies, clock } = this.#runtime.current()
+  async maySee(operator: Operator, id: string): Promise<boolean> {
+    if (hasRole(operator, 'viewer')) return true
+    const seen = this.#seen(id)
+    const owner = seen ? ownerOf(seen) : await this.#runtime.current().directory.byId(id)
+    return owner !== undefined && operator.owns(owner)
+  }
+
+  async page(operator: Operator, id: string): Promise<RunPage> {
+    const now = this.#runtime.current()
+    const { directory, approvals, policies, clock } = now
     const history = this.#history
-    const [summary, pending] = await Promise.all([this.#runtime.current().directory.byId(id), this.#pending()])
+    const [summary, open] = await Promise.all([directory.byId(id), approvals.openIn(id)])
+    const pending = open.filter(({ status }) => status === 'pending')
     const seen = this.#seen(id)
     const row = rowOf(id, summary, seen, pending)
-    if (!row) throw new RemitError('not-found', `There is no run ${id}. It may be past run_retention.`)
+    if (!row) throw noSuchRun()
     const agents = agentTree({
       runId: id,
       runStatus: row.status,
       stored: summary ? (await directory.show(summary)).agents : [],
       seen: history?.read((db) => seenAgents(db, id)) ?? [],
+      asking: open,
       accessOf: agentAccess(policies, summary ? await this.#narrowings(summary) : []),
     })
     return {
@@ -73,10 +87,11 @@ export class RunViews {
         ...row,
         issuer: summary?.issuer ?? seen?.about[3] ?? '',
         started_at: summary && summary.started_at * 1000,
+        revoked_by: summary?.revoked_by,
       },
-      narrowings:
-        summary?.narrowings.map(({ id, grant, by, lifted_at }) => ({ id, grant, by, lifted: !!lifted_at })) ?? [],
-      held: pending.filter((it) => it.run_id === id).map((it) => ({ ...it, expires_at: it.expires_at * 1000 })),
+      changeable: hasRole(operator, 'admin'),
+      narrowings: summary?.narrowings.map(({ at: _, lifted_at, ...it }) => ({ ...it, lifted: !!lifted_at })) ?? [],
+      held: await heldRows(now, operator, open.filter(isShown)),
       agents,
     }
   }
@@ -96,6 +111,15 @@ export class RunViews {
       spent: Number(spent[i] ?? 0),
     }))
   }
+}
+
+/** Another user's run reads the same as one that does not exist. */
+export function noSuchRun(): RemitError {
+  return new RemitError('not-found', 'There is no such run that you may see. It may be past run_retention.')
+}
+
+function ownerOf({ about: [, user, , issuer] }: SeenRun): Owned {
+  return { user, issuer }
 }
 
 function rowOf(

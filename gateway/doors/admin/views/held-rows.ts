@@ -1,0 +1,30 @@
+import { obstaclesTo } from '../../../decide/forecast.ts'
+import type { Approval } from '../../../model/approval.ts'
+import type { HeldRow } from '../../../observe/shapes.ts'
+import type { Snapshot } from '../../../runtime/snapshot.ts'
+import { mayAnswer, maySee, type Operator } from '../operator.ts'
+
+/** Each forecast is a policy evaluation, at each refresh. */
+const FORECASTS = 50
+
+/** Approvals as cards. Arguments never change, so a card reads them once, and they are left out here. */
+export function heldRows(now: Snapshot, operator: Operator, approvals: Approval[]): Promise<HeldRow[]> {
+  return Promise.all(
+    approvals.map(async (approval, i) => {
+      const { arguments: _, cut: __, ...rest } = approval
+      return {
+        ...rest,
+        requested_at: rest.requested_at * 1000,
+        expires_at: rest.expires_at * 1000,
+        obstacles: approval.status === 'pending' && i < FORECASTS ? await obstaclesTo(now, approval) : [],
+        answerable: mayAnswer(operator, approval),
+        run_visible: maySee(operator, approval),
+      }
+    }),
+  )
+}
+
+/** Those that wait, and the answers that cover a whole agent. */
+export function isShown({ status, scope }: Approval): boolean {
+  return status === 'pending' || scope === 'agent'
+}
