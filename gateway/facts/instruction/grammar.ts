@@ -5,7 +5,7 @@
 //   list        = item { ("," | "or" | "and") item } [ qualifier ]
 //   item        = verb [ object ] | object | noun
 //   qualifier   = "without asking" | "except" object | "if" …
-import { IDIOMS } from './idioms.ts'
+import { CLAUSE_END, IDIOMS } from './idioms.ts'
 import { type Form, isOrder } from './mood.ts'
 import { isPath } from './places.ts'
 import {
@@ -50,9 +50,6 @@ const HEAD = new RegExp(
   `(?<![\\w/.\`'-])(?:(?<ask>${CONSULT}(?: first| each time| every time)?,? (?:before|prior to)(?: (?:you|u))?)|(?<soft>no need to|(?:you )?don't (?:need|have) to)|(?<not>${NEGATION}),?|(?<without>without)|(?<no>no|zero|skip(?: the)?)):? `,
   'gi',
 )
-/** Every head and idiom holds one of these, so most sentences need no closer look. */
-const CUE =
-  /n't|\b(?:no|not|never|nothing|nobody|zero|without|only|exclusively|avoid|refrain|cannot|stop|skip|off|before|prior|leave|keep|stay|stays|remain|steer|stick|treat|consider|wait|await|pause|limit|limited|restrict|restricted|confine|confined|scope|contain|forbidden|prohibited|banned|bounds|untouched|unchanged|each|every|all|any|myself|manually|i'll|will|if|must|should|readonly)\b/i
 /** Negations that are read in one sentence. */
 const MAX_HEADS = 16
 const LIST_END =
@@ -62,7 +59,7 @@ const EXCEPTION =
   /,? (?:else )?(?:that(?:'s| is)n?'?t? (?:not )?(?:in|under)|outside(?: of)?|except(?: for)?|other than|apart from|besides|beyond|aside from|but|not (?:in|under)) /i
 const CONDITION = /,? (?:if|when|whenever|unless|until|till|before|after|without|while|(?<!, )where) /i
 const TAILS = new RegExp(`(?:(?:^|,? )${TAIL}){1,4}$`, 'i')
-const FILLERS = new RegExp(`^(?:${FILLER},? ){1,3}`, 'i')
+const FILLERS = new RegExp(`^(?:${FILLER},? ){0,4}`, 'i')
 const SEPARATOR = /(,? (?:and\/or|or|nor|and) |, ?| \/ )/i
 const SLASHED_VERBS =
   /\b(commit|push|edit|modify|create|delete|change|add|write|install|merge|stage)(s|es|ing)?\/(?=(?:commit|push|edit|modify|create|delete|change|remove|write|install|merge|deploy|update|pr)(?:s|es|ing)?\b(?!\.\w))/gi
@@ -93,7 +90,6 @@ const PART_NAME = /^(?:the |my |our |any )?[\w-]+(?: (?:folder|dir|directory|fil
 
 export function restrictionsIn(sentence: string): Restriction[] {
   const found: Restriction[] = []
-  if (!CUE.test(sentence)) return found
   for (const head of [...sentence.matchAll(HEAD)].slice(0, MAX_HEADS)) {
     const { ask, soft, not, without, no } = head.groups ?? {}
     const imperative = /^(?:do not|don't|i|you|u|under)\b/i.test(not ?? '')
@@ -105,8 +101,9 @@ export function restrictionsIn(sentence: string): Restriction[] {
     for (const item of items)
       found.push({ ...item, form, span, untilAgreed: item.untilAgreed || !!ask, hedged: item.hedged || !!soft })
   }
-  for (const { pattern, means, form, ...flags } of IDIOMS)
-    for (const match of sentence.matchAll(pattern)) {
+  for (const { cue, pattern, means, form, endsClause, ...flags } of IDIOMS)
+    for (const match of cue.test(sentence) ? sentence.matchAll(pattern) : []) {
+      if (endsClause && !CLAUSE_END.test(sentence.slice(match.index + match[0].length))) continue
       const before = sentence.slice(0, match.index)
       // A label such as "read-only mode" is a limit only where it stands alone.
       if (!isOrder(before, form, sentence) || (form === 'verbless' && !isOrder(before, 'opener', sentence))) continue

@@ -62,3 +62,14 @@ export function describeLimits(limits: readonly Pick<StatedLimit, 'handling' | '
     return summaries.size > 0 ? [`${heading}: ${[...summaries].join(', ')}.`] : []
   }).join(' ')
 }
+
+/** One grant for all the limits that are enforced. Lists add up: the reader gives `write_paths` once for a text. */
+export function joinGrants(limits: readonly StatedLimit[]): Grant {
+  const joined: Record<string, unknown> = {}
+  for (const { grant = {} } of limits.filter((it) => it.handling === 'enforce'))
+    for (const [field, value] of Object.entries(grant)) {
+      const known = joined[field]
+      joined[field] = Array.isArray(known) && Array.isArray(value) ? [...new Set([...known, ...value])] : value
+    }
+  return joined
+}
