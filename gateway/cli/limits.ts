@@ -68,5 +68,5 @@ function decode(bytes: Uint8Array): string {
 
 async function phrasesIn(file: string): Promise<readonly string[]> {
   const { loadConfig } = await import('../config/load.ts')
-  return (await loadConfig(file)).hosts.read_only_phrases
+  return loadConfig(file).hosts.read_only_phrases
 }

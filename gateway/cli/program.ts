@@ -57,6 +57,15 @@ export function buildProgram(): Command {
     .addOption(jsonOption())
     .action(async (names, options) => (await import('./tools.ts')).tools(names, options))
 
+  program
+    .command('limits')
+    .description('show the limits that a prompt states, and the standing rules of CLAUDE.md and AGENTS.md')
+    .argument('[prompt...]', 'the prompt, or - for standard input')
+    .option('--dir <folder>', "the project's folder", '.')
+    .option('-c, --config <file>', 'a remit.yaml, for its hosts.read_only_phrases')
+    .addOption(jsonOption())
+    .action(async (words, options) => (await import('./limits.ts')).limits(words, options))
+
   registerPolicy(program)
   registerHosts(program)
   registerScan(program)

@@ -4,6 +4,7 @@ import type { Decision, Reason } from '../model/decision.ts'
 import type { Duration } from '../model/duration.ts'
 import { RemitError } from '../model/errors.ts'
 import type { Grant } from '../model/grant.ts'
+import type { StatedLimit } from '../model/stated-limit.ts'
 import type { Claims } from '../token/claims.ts'
 import { newLink } from '../token/link.ts'
 import { readClaims, readUserClaims } from '../token/read.ts'
@@ -178,6 +179,31 @@ export class Agent {
       body: { grant },
       expects: 'id',
     })
+  }
+
+  /**
+   * Reads the limits that a text states, by default the run's `instruction`. It enforces nothing: `narrow` does that.
+   *
+   * @example
+   * const { limits } = await run.readLimits({ folder: '/srv/app' })
+   * for (const { handling, grant } of limits) if (handling === 'enforce' && grant) await run.narrow(grant)
+   */
+  readLimits(
+    options: { instruction?: string; folder?: string } = {},
+  ): Promise<{ limits: StatedLimit[]; summary: string }> {
+    const request = { method: 'POST', route: '/v1/limits', body: options, expects: 'limits' } as const
+    return askGateway(this.#origin.options, this.#token, request)
+  }
+
+  /**
+   * The user's own words and this agent's limits, as text for its prompt.
+   *
+   * @example
+   * const prompt = `${task}\n\n${await reader.briefing()}`
+   */
+  async briefing(): Promise<string> {
+    const request = { method: 'GET', route: '/v1/briefing', expects: 'briefing' } as const
+    return (await askGateway<{ briefing: string }>(this.#origin.options, this.#token, request)).briefing
   }
 
   /**

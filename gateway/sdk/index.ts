@@ -4,6 +4,7 @@ export { type Decision, explain, type Outcome, type Reason } from '../model/deci
 export type { Duration } from '../model/duration.ts'
 export { type ErrorCode, RemitError } from '../model/errors.ts'
 export type { Access, ArgumentGrant, Condition, DelegateGrant, Grant } from '../model/grant.ts'
+export type { LimitKind, StatedLimit } from '../model/stated-limit.ts'
 export { Agent, type DelegateOptions } from './agent.ts'
 export { agentFetch, currentAgent, runAs } from './current.ts'
 export { RefusedError } from './errors.ts'

@@ -7,6 +7,7 @@ import { decide } from './decide.ts'
 import { launch } from './launch.ts'
 import { route } from './route.ts'
 import { startRun } from './start-run.ts'
+import { briefAgent, readInstruction } from './words.ts'
 
 /** `/v1`, for orchestrators in any language. */
 export function apiDoor(runtime: Runtime): App {
@@ -17,6 +18,8 @@ export function apiDoor(runtime: Runtime): App {
     .delete('/v1/delegations/:agent', route(endAgent, runtime))
     .get('/v1/approvals', route(listApprovals, runtime))
     .get('/v1/approvals/:id', route(showApproval, runtime))
+    .post('/v1/limits', route(readInstruction, runtime))
+    .get('/v1/briefing', route(briefAgent, runtime))
     .post('/v1/decide', route(decide, runtime))
     .post('/v1/run/narrow', route(narrowRun, runtime))
     .delete('/v1/run', route(endRun, runtime))

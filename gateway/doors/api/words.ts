@@ -16,7 +16,7 @@ const readingSchema = z.strictObject({
 /** `POST /v1/limits`: reads a text, or else the run's instruction. It enforces nothing, and never asks the gateway's disk. */
 export const readInstruction: ApiHandler = async ({ now, caller, incoming }) => {
   const { value } = await readRequest(incoming, readingSchema, now.config.limits)
-  const instruction = value.instruction ?? caller.principal.instruction
+  const instruction = value.instruction ?? caller.shown.instruction
   if (instruction === undefined)
     throw new Refusal(400, 'invalid-request', 'This run has no instruction. Send the text to read as "instruction".')
   const { describeLimits, readLimits } = await import('../../facts/instruction/index.ts')
@@ -27,5 +27,5 @@ export const readInstruction: ApiHandler = async ({ now, caller, incoming }) => 
 /** `GET /v1/briefing`: the user's words and the caller's own limits, as a host's sub-agent gets them. */
 export const briefAgent: ApiHandler = async ({ now, caller }) => {
   const { briefingOf } = await import('../hooks/briefing.ts')
-  return Response.json({ briefing: (await briefingOf(now, caller)) ?? '' })
+  return Response.json({ briefing: (await briefingOf(now, caller)) ?? 'Remit sets no limits on this task.' })
 }

@@ -25,7 +25,9 @@ export async function briefingOf(now: Deciding, caller: Caller): Promise<string 
 function userWordsOf({ runs }: Deciding, caller: Caller): Promise<string[]> {
   return runs.transact(caller, async (state) => {
     await state.load([hostFields.prompts])
-    const prompts = state.draft.get(hostFields.prompts) ?? []
+    // An orchestrator's run has no hooks, and carries the user's words in its token.
+    const { instruction } = caller.shown
+    const prompts = state.draft.get(hostFields.prompts) ?? (instruction && !caller.principal.host ? [instruction] : [])
     if (prompts.length === 0) return []
     const lifted = (state.draft.get(fields.run)?.narrowings ?? []).filter(
       ({ words }) => words && !state.narrowings.some((it) => it.words === words),

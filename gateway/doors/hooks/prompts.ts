@@ -1,5 +1,5 @@
 // What the user's own words do: they become the run's instruction and its narrowings, and only they lift one.
-import { describeLimits, type StatedLimit } from '../../facts/instruction/limit.ts'
+import { describeLimits, type StatedLimit } from '../../model/stated-limit.ts'
 import { type HookAnswer, LIFT_PROMPT, type Prompt } from '../../hosts/event.ts'
 import { cutMiddle } from '../../model/text.ts'
 import { isAgentText } from './agent-texts.ts'

@@ -1,15 +1,16 @@
 // Reads the limits that a person states in plain words. docs/reading-limits.md lists what is read.
 //
 //   text → own words → sentences (glossed into English) → restrictions (grammar.ts) → meanings → limits
+
+import type { ReadingOptions, StatedLimit } from '../../model/stated-limit.ts'
 import { type Restriction, restrictionsIn } from './grammar.ts'
-import type { ReadingOptions, StatedLimit } from './limit.ts'
 import { asked, type Meaning, meaningOf, passedOn, readOnly } from './meaning.ts'
 import { isHostNotification, JOINER, normalise, ownLines } from './own-words.ts'
 import { isPath } from './places.ts'
 import { type Requests, requestsIn } from './requests.ts'
 import { type Sentence, sentencesOf } from './sentences.ts'
 
-export * from './limit.ts'
+export * from '../../model/stated-limit.ts'
 export { isHostNotification }
 
 /** Characters of the user's words that a limit quotes. */

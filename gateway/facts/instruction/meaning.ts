@@ -1,8 +1,8 @@
 // What a restriction means: its verb and its object choose the kind of limit and the grant that carries it.
 import type { Grant } from '../../model/grant.ts'
+import type { Handling, LimitKind, ReadingOptions, StatedLimit } from '../../model/stated-limit.ts'
 import { COMMAND_VERBS, commandsOf } from './commands.ts'
 import type { Restriction } from './grammar.ts'
-import type { Handling, LimitKind, ReadingOptions, StatedLimit } from './limit.ts'
 import { isPath, type Place, placeOf } from './places.ts'
 import { AGENTS, CHANGES, DEPENDENCIES, oneOf, opening, PULL_REQUEST, WORKSPACE, whole, within } from './vocabulary.ts'
 

@@ -1,6 +1,6 @@
 // From the words for a part of a project to the path patterns that cover it.
 import { posix } from 'node:path'
-import type { ReadingOptions } from './limit.ts'
+import type { ReadingOptions } from '../../model/stated-limit.ts'
 import { JOINER } from './own-words.ts'
 import { oneOf, whole } from './vocabulary.ts'
 

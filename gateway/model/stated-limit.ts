@@ -1,5 +1,5 @@
 // What the reader returns: a limit that a person stated, and the grant that carries it.
-import type { Grant } from '../../model/grant.ts'
+import type { Grant } from './grant.ts'
 
 export const LIMIT_KINDS = [
   'read-only',
