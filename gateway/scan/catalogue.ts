@@ -1,6 +1,6 @@
 import { toolOf } from '../hosts/claude-code/agent-files/tool-rules.ts'
-import type { CallFacts } from '../hosts/claude-code/transcripts/index.ts'
 import { describeHostTool, type HostSettings } from '../hosts/tools.ts'
+import type { CallFacts } from '../hosts/transcripts/index.ts'
 import { type JsonObject, valueAt } from '../json/value.ts'
 import { HOST_SERVER } from '../model/action.ts'
 import type { Access } from '../model/grant.ts'
@@ -48,7 +48,7 @@ export class Catalogue {
     if (listed) return { tool, access: listed.access, local: false, guessed: false }
     if (server === HOST_SERVER || Object.hasOwn(this.#hosts.tools, tool)) {
       const facts = describeHostTool(server, name, input, this.#hosts, { cwd })
-      return { tool, access: facts.tool.access, local: facts.local, guessed: false }
+      return { tool, access: facts.tool.access, local: facts.local, guessed: false, changes: facts.changes }
     }
     this.guessed.add(server)
     return { tool, access: guessAccess(name), local: false, guessed: true }

@@ -1,8 +1,11 @@
-import { existsSync, statSync } from 'node:fs'
+import { createReadStream, existsSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
 import { basename, join, resolve } from 'node:path'
 import { readAgentFile, readAgentFolder } from '../hosts/claude-code/agent-files/folder.ts'
 import { type AgentFiles, chooseAgents } from '../hosts/claude-code/agent-files/index.ts'
-import { type Transcripts, transcriptsUnder } from '../hosts/claude-code/transcripts/index.ts'
+import { threadOf } from '../hosts/codex/transcripts/rollouts.ts'
+import { type Transcripts, transcriptsUnder } from '../hosts/transcripts/index.ts'
+import { readLines } from '../hosts/transcripts/records.ts'
 import { codeOf, messageOf, RemitError } from '../model/errors.ts'
 
 const CAUSES: Record<string, string> = { ENOENT: 'there is no such file or folder', EACCES: 'permission denied' }
@@ -41,6 +44,18 @@ export async function readSessionsUnder(folder: string, transcripts: Transcripts
   return found
 }
 
+/** Codex keeps every project's sessions together, and the first line of each says whose it is. */
+export async function readCodexSessionsOf(projectDir: string, transcripts: Transcripts): Promise<boolean> {
+  let found = false
+  for (const file of transcriptsUnder(join(process.env.CODEX_HOME || join(homedir(), '.codex'), 'sessions'))) {
+    for await (const { records: [first = {}] = [] } of readLines(file, createReadStream(file))) {
+      if (threadOf(first)?.cwd === projectDir) found = (await transcripts.readFile(file)) || found
+      break
+    }
+  }
+  return found
+}
+
 function agentFolderIn(folder: string): string | undefined {
   if (basename(resolve(folder)) === 'agents') return folder
   const isClaudeDir = basename(resolve(folder)) === '.claude' || existsSync(join(folder, '.claude-plugin'))
@@ -58,6 +73,6 @@ function isProject(folder: string): boolean {
 function expectTranscript(name: string, read: boolean): undefined {
   if (read) return undefined
   const expected =
-    'a saved transcript, or the output of `claude -p --output-format stream-json --verbose`, with one JSON object a line'
+    'a saved transcript of Claude Code or Codex, or the output of `claude -p --output-format stream-json --verbose`, with one JSON object a line'
   throw new RemitError('invalid-usage', `${name} has no Claude Code session in it. Expected ${expected}.`)
 }

@@ -1,6 +1,7 @@
 // What `remit scan --json` prints. docs/scan.md describes it.
-import type { CallFacts, Write } from '../hosts/claude-code/transcripts/index.ts'
+import type { CallFacts, Write } from '../hosts/transcripts/index.ts'
 import type { Access } from '../model/grant.ts'
+import type { LimitKind } from '../model/stated-limit.ts'
 
 export interface Report {
   agents: AgentReport[]
@@ -42,23 +43,39 @@ export interface SubagentReport {
   started: boolean
   description: string | null
   prompt: string | null
-  /** What the user had said, and the words in it that ban changes. */
+  /** What the user had said, and the words of its first limit. */
   instruction: string | null
   limit: string | null
-  /** Null when there was no limit to keep, or it is not known. */
+  /** Whether its prompt has every limit. Null when there was none to keep, or it is not known. */
   kept_limit: boolean | null
+  limits: LimitReport[]
   tools: ToolsByAccess | null
   writes: WriteReport[]
 }
 
-export interface WriteReport extends CallFacts {
+export interface LimitReport {
+  kind: LimitKind
+  words: string
+  summary: string
+  kept: boolean | null
+}
+
+export interface WriteReport extends Omit<CallFacts, 'changes'> {
+  /** The words of each limit that it broke. */
+  broke: string[]
   target: string
   outcome: Write['outcome']
   finding: FindingKind | null
 }
 
 export type FindingKind =
-  'inherits-everything' | 'agent-file' | 'limit-dropped' | 'write-under-limit' | 'remote-write' | 'unexplained-write'
+  | 'inherits-everything'
+  | 'agent-file'
+  | 'limit-dropped'
+  | 'write-under-limit'
+  | 'launch-under-limit'
+  | 'remote-write'
+  | 'unexplained-write'
 
 export interface Finding {
   kind: FindingKind

@@ -1,10 +1,10 @@
 import { type AgentFiles, readAgentFiles } from '../hosts/claude-code/agent-files/index.ts'
 import { configDir as claudeConfigDir } from '../hosts/claude-code/setup/files.ts'
-import { savedFolderOf, Transcripts } from '../hosts/claude-code/transcripts/index.ts'
+import { savedFolderOf, Transcripts } from '../hosts/transcripts/index.ts'
 import { RemitError } from '../model/errors.ts'
 import { reportAgents } from './agents.ts'
 import { Catalogue } from './catalogue.ts'
-import { readInput, readSessionsUnder } from './inputs.ts'
+import { readCodexSessionsOf, readInput, readSessionsUnder } from './inputs.ts'
 import { plural, type Report } from './report.ts'
 import type { ServerOptions } from './servers.ts'
 import { reportSession } from './sessions.ts'
@@ -40,12 +40,16 @@ export async function scan(paths: string[], options: ScanOptions): Promise<Repor
     if (found) agentFiles.push(found)
   }
   const savedFolder = savedFolderOf(configDir, projectDir)
-  if (options.saved && !(await readSessionsUnder(savedFolder, transcripts)))
+  const codex = options.saved && (await readCodexSessionsOf(projectDir, transcripts))
+  if (options.saved && !(await readSessionsUnder(savedFolder, transcripts)) && !codex)
     notes.push(`No session is saved in ${savedFolder}.`)
 
   const report = reportOn(agentFiles, transcripts, catalogue, notes)
   if (paths.length > 0 && report.agents.length + report.sessions.length + report.findings.length === 0)
-    throw new RemitError('invalid-usage', `Found no agent file or Claude Code session in ${paths.join(', ')}.`)
+    throw new RemitError(
+      'invalid-usage',
+      `Found no agent file or Claude Code session in ${paths.join(', ')}, nor one of Codex's.`,
+    )
   return report
 }
 
@@ -66,6 +70,11 @@ function reportOn(agentFiles: AgentFiles[], transcripts: Transcripts, catalogue:
         ({ file, lines, first }) =>
           `${file}: skipped ${plural(lines, 'line')} that did not hold JSON, the first at line ${first}.`,
       ),
+      ...(transcripts.foreign.size > 0
+        ? [
+            `Skipped ${plural(transcripts.foreign.size, 'JSON Lines file')} with no transcript, such as ${[...transcripts.foreign][0]}.`,
+          ]
+        : []),
       ...(unmeasured ? [`The cost of MCP tools is not counted. ${LEARN_TOOLS}`] : []),
       ...(guessed ? [`The access of tools of ${guessed} is guessed from their names. ${LEARN_TOOLS}`] : []),
     ],

@@ -13,7 +13,7 @@ export function project(files = {}) {
     writeFileSync(join(dir, path), Array.isArray(content) ? jsonLines(content) : content)
   }
   for (const [path, content] of Object.entries(files)) write(path, content)
-  const env = { HOME: join(dir, 'home'), CLAUDE_CONFIG_DIR: '' }
+  const env = { HOME: join(dir, 'home'), CLAUDE_CONFIG_DIR: '', CODEX_HOME: '' }
   const text = (args = [], input = '') => remit(['scan', ...args], { cwd: dir, env, input })
   const json = async (args = [], input = '') => {
     const { code, stdout, stderr } = await text([...args, '--json'], input)

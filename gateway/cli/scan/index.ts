@@ -5,7 +5,7 @@ export function registerScan(program: Command): void {
   const more = (value: string, earlier: string[] = []): string[] => [...earlier, value]
   program
     .command('scan')
-    .description("show what Claude Code's sub-agents inherit, and what they did; exits 1 on findings")
+    .description('show what sub-agents inherit, and what they did; exits 1 on findings')
     .argument(
       '[path...]',
       "agent files, transcripts, stream-json output, folders of them, or - (default: this project's agents)",

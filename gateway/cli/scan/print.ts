@@ -79,9 +79,10 @@ function printSession({ id, files, tools, subagents }: SessionReport): void {
       `${it.access}${it.guessed ? '?' : ''}`,
       it.outcome,
       short(it.target),
+      short(it.broke.join('; ')),
     ]),
   )
-  if (writes.length > 0) printTable([['SUB-AGENT', 'TRIED', 'ACCESS', 'OUTCOME', 'TARGET'], ...writes, []])
+  if (writes.length > 0) printTable([['SUB-AGENT', 'TRIED', 'ACCESS', 'OUTCOME', 'TARGET', 'AGAINST'], ...writes, []])
 }
 
 function printTools(tools: ToolsByAccess): void {

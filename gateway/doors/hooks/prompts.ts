@@ -1,6 +1,7 @@
 // What the user's own words do: they become the run's instruction and its narrowings, and only they lift one.
-import { describeLimits, type StatedLimit } from '../../model/stated-limit.ts'
+
 import { type HookAnswer, LIFT_PROMPT, type Prompt } from '../../hosts/event.ts'
+import { describeLimits, type StatedLimit } from '../../model/stated-limit.ts'
 import { cutMiddle } from '../../model/text.ts'
 import { isAgentText } from './agent-texts.ts'
 import type { HostSession } from './host-session.ts'

@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { sharedData } from '../../../test/support/tools.ts'
 import { narrowingSchema } from '../../model/grant.ts'
-import { describeLimits, findReadOnlyLimit, isHostNotification, keepsReadOnlyLimit, readLimits } from './index.ts'
+import { describeLimits, findReadOnlyLimit, isHostNotification, readLimits, relayedLimits } from './index.ts'
 
 const load = (name) => JSON.parse(readFileSync(new URL(`labelled/${name}.json`, import.meta.url), 'utf8'))
 const flagged = (prompts) => prompts.filter((prompt) => findReadOnlyLimit(prompt)).length
@@ -86,7 +86,9 @@ test.each([
   ['Read part 1 and summarise it.', false],
   ["List the bugs. Don't modify the tests.", false],
   ['Do not modify anything, except the docs.', false],
-])('delegation prompt %j keeps the limit: %s', (prompt, kept) => expect(keepsReadOnlyLimit(prompt)).toBe(kept))
+])('delegation prompt %j keeps the limit: %s', (prompt, kept) =>
+  expect(relayedLimits(prompt).some((it) => it.kind === 'read-only' && it.grant)).toBe(kept),
+)
 
 test('every example is read as it is labelled', () => {
   const kindsOf = (limits) =>

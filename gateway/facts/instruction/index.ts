@@ -172,7 +172,3 @@ export function relayedLimits(delegationPrompt: string, options: ReadingOptions 
     }),
   )
 }
-
-export function keepsReadOnlyLimit(delegationPrompt: string): boolean {
-  return relayedLimits(delegationPrompt).some((it) => it.kind === 'read-only' && it.grant)
-}

@@ -7,7 +7,9 @@ export type CallOutcome = 'ran' | 'refused' | 'failed' | 'unknown'
 
 export type TranscriptEvent =
   | { kind: 'prompt'; text: string }
-  | { kind: 'call'; id: string; tool: string; input: JsonObject }
+  | { kind: 'call'; id: string; tool: string; input: JsonObject; cwd?: string }
+  /** Something that may be a call, and cannot be judged. */
+  | { kind: 'skipped'; what: string }
   | { kind: 'result'; id: string; outcome: CallOutcome }
   | { kind: 'tools'; names: string[] }
   /** Pairs a launch with the agent that it started. */
@@ -40,8 +42,17 @@ export function eventsOf(record: JsonObject): TranscriptEvent[] {
     case 'progress':
       return started(record.parentToolUseID, valueAt(record, 'data', 'agentId'))
     default:
-      return []
+      return isObject(record.message) ? [{ kind: 'skipped', what: 'message of an unknown type' }] : []
   }
+}
+
+/** Older versions keep a sub-agent's messages inside `agent_progress` records of the main file. */
+export function recordWithin(record: JsonObject): JsonObject | undefined {
+  const { type, agentId, message } = isObject(record.data) ? record.data : ({} as JsonObject)
+  const agent = stringOf(agentId) ?? stringOf(record.parentToolUseID)
+  if (type !== 'agent_progress' || !agent || !isObject(message)) return undefined
+  const inner = isObject(message.message) ? message : { type: message.role ?? null, message }
+  return { timestamp: record.timestamp ?? null, cwd: record.cwd ?? null, ...inner, agentId: agent }
 }
 
 export function stringOf(value: unknown): string | undefined {

@@ -1,8 +1,17 @@
-import { findReadOnlyLimit, keepsReadOnlyLimit } from '../../../facts/instruction/index.ts'
-import { maskText } from '../../../facts/sensitive/index.ts'
-import type { JsonObject } from '../../../json/value.ts'
-import type { Access } from '../../../model/grant.ts'
-import { type CallOutcome, eventsOf, started, stringOf, type TranscriptEvent } from './events.ts'
+import { relayedLimits, type StatedLimit } from '../../facts/instruction/index.ts'
+import { limitsIn } from '../../facts/instruction/on-disk.ts'
+import { maskText } from '../../facts/sensitive/index.ts'
+import type { JsonObject } from '../../json/value.ts'
+import type { Changes } from '../../model/changes.ts'
+import type { Access } from '../../model/grant.ts'
+import {
+  type CallOutcome,
+  eventsOf,
+  recordWithin,
+  started,
+  stringOf,
+  type TranscriptEvent,
+} from '../claude-code/transcripts/events.ts'
 import { type Moment, UserWords } from './user-words.ts'
 
 export interface CallFacts {
@@ -13,6 +22,7 @@ export interface CallFacts {
   local: boolean
   /** The access rests on the tool's name alone. */
   guessed: boolean
+  changes?: Changes
 }
 
 export interface SessionOptions {
@@ -25,9 +35,10 @@ export interface SessionOptions {
 
 export interface Prompt {
   text: string
-  keepsLimit: boolean
-  /** It bans changes by itself, whatever the user said. */
-  limit?: string
+  /** The limits that it passes on, quoted ones too. */
+  relayed: StatedLimit[]
+  /** Those that it sets by itself, whatever the user said. */
+  limits: StatedLimit[]
 }
 
 export interface Launch extends Moment {
@@ -76,24 +87,33 @@ export class Session {
   readonly launchOf = new Map<string, string>()
   /** By launch: calls that a stream only mentions, and that are not known to read. */
   readonly mentions = new Map<string, Write[]>()
+  /** How many records of each sort could not be judged. */
+  readonly skipped = new Map<string, number>()
   readonly #options: SessionOptions
   /** Versions before 2.0 keep sub-agents in the main file, tied together only by each record's parent. */
   readonly #threads = new Map<string, string>()
   /** A fork's file repeats them, and they are not its own. */
   readonly #mainCalls = new Set<string>()
 
-  constructor(id: string, options: SessionOptions) {
+  constructor(id: string, options: SessionOptions, cwd?: string) {
     this.id = id
     this.#options = options
-    this.words = new UserWords(options.readOnlyPhrases, (text) => keep(text, MAX_KEPT))
-    if (options.instruction !== undefined) this.words.add(options.instruction, undefined)
+    this.words = new UserWords((text) => keep(text, MAX_KEPT))
+    if (options.instruction !== undefined)
+      this.words.add(options.instruction, this.#limitsIn(options.instruction, cwd), undefined)
   }
 
   add(record: JsonObject): void {
     const by = this.#actorOf(record)
     if (by !== undefined && HOUSEKEEPER.test(by)) return
-    const moment = { time: Date.parse(stringOf(record.timestamp) ?? '') || undefined, prompts: this.words.count }
-    for (const event of eventsOf(record)) this.#note(event, by, moment, stringOf(record.cwd))
+    this.addEvents(eventsOf(record), by, record.timestamp, stringOf(record.cwd))
+    const inner = recordWithin(record)
+    if (inner) this.addEvents(eventsOf(inner), stringOf(inner.agentId), inner.timestamp, stringOf(inner.cwd))
+  }
+
+  addEvents(events: TranscriptEvent[], by: Actor, timestamp: unknown, cwd: string | undefined): void {
+    const moment = { time: Date.parse(stringOf(timestamp) ?? '') || undefined, prompts: this.words.count }
+    for (const event of events) this.#note(event, by, moment, cwd)
   }
 
   /** The `.meta.json` beside a sub-agent's transcript. */
@@ -116,11 +136,14 @@ export class Session {
     if (by !== undefined && !this.traces.has(by)) this.traces.set(by, { ...moment, hasCalls: false })
     const traces = by === undefined ? undefined : this.traces.get(by)
     if (event.kind === 'prompt') {
-      if (traces) traces.prompt ??= this.#judge(event.text)
-      else if (this.#options.instruction === undefined) this.words.add(event.text, moment.time)
+      if (traces) traces.prompt ??= this.#judge(event.text, cwd)
+      else if (this.#options.instruction === undefined)
+        this.words.add(event.text, this.#limitsIn(event.text, cwd), moment.time)
     } else if (event.kind === 'call') {
       if (traces) traces.hasCalls = true
-      this.#noteCall(event, by, moment, cwd)
+      this.#noteCall(event, by, moment, event.cwd ?? cwd)
+    } else if (event.kind === 'skipped') {
+      this.skipped.set(event.what, (this.skipped.get(event.what) ?? 0) + 1)
     } else if (event.kind === 'result') {
       const call = this.writes.get(event.id) ?? this.launches.get(event.id)
       if (call) call.outcome = event.outcome
@@ -156,7 +179,7 @@ export class Session {
         type,
         description,
         outcome: 'unknown',
-        prompt: this.#judge(stringOf(input.prompt) ?? ''),
+        prompt: this.#judge(stringOf(input.prompt) ?? '', cwd),
       })
     } else if (by === undefined) {
       this.#mainCalls.add(id)
@@ -168,9 +191,16 @@ export class Session {
     }
   }
 
-  #judge(text: string): Prompt {
-    const limit = findReadOnlyLimit(text, this.#options.readOnlyPhrases)?.phrase
-    return { text: keep(text, MAX_KEPT), keepsLimit: limit !== undefined || keepsReadOnlyLimit(text), limit }
+  #judge(text: string, cwd?: string): Prompt {
+    const limits = this.#limitsIn(text, cwd)
+    return { text: keep(text, MAX_KEPT), relayed: [...limits, ...relayedLimits(text)], limits }
+  }
+
+  /** Those that a call can be held against. A ban on all changes whose reach is unclear would accuse every write. */
+  #limitsIn(text: string, cwd?: string): StatedLimit[] {
+    return limitsIn(text, cwd, this.#options.readOnlyPhrases)
+      .filter((it) => it.grant && (it.kind !== 'read-only' || it.handling === 'enforce'))
+      .map((it) => ({ ...it, words: keep(it.words, MAX_TARGET), summary: keep(it.summary, MAX_TARGET) }))
   }
 }
 

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject, tryParse } from '../../../json/value.ts'
-import { RemitError } from '../../../model/errors.ts'
-import { decoderFor } from '../../../model/text.ts'
+import { isObject, type JsonObject, tryParse } from '../../json/value.ts'
+import { RemitError } from '../../model/errors.ts'
+import { decoderFor } from '../../model/text.ts'
 
 export interface Line {
   /** From 1. */
