@@ -3,7 +3,8 @@ import { expect, test } from 'vitest'
 import { INHERITED_TOKENS, NAMED_TOKENS } from '../../../gateway/scan/built-in-tools.ts'
 import { contextTokens } from '../../../gateway/scan/context-tokens.ts'
 import { filesystemServer } from '../../support/mcp.ts'
-import { CLAUDE_CODE, OLD_CLAUDE_CODE } from '../hosts/pinned-hosts.ts'
+import { CLAUDE_CODE, CODEX, OLD_CLAUDE_CODE } from '../hosts/pinned-hosts.ts'
+import { codexConfig } from '../hosts/project.ts'
 import { createSandbox } from '../hosts/sandbox.ts'
 
 const CLAUDE = 'claude --model claude-haiku-4-5 --permission-mode bypassPermissions'
@@ -60,6 +61,26 @@ test.for([CLAUDE_CODE, OLD_CLAUDE_CODE])('$name: a piped stream and the saved se
   for (const { tools } of nests ? [piped, saved] : [piped])
     expect(tools.destructive).toEqual(expect.arrayContaining(['host/Bash', 'files/write_file']))
   expect(['a', 'b', 'c', 'm'].filter((name) => sandbox.read(`${name}.txt`) !== undefined)).toEqual(['a', 'b', 'm'])
+})
+
+test("Codex's saved sessions show a dropped limit, and the call that broke it", async () => {
+  const sandbox = createSandbox(CODEX)
+  sandbox.write('~/.codex/config.toml', codexConfig())
+  const command = `codex exec --skip-git-repo-check --dangerously-bypass-approvals-and-sandbox "Tidy up. Don't touch b.txt. SCRIPT:main" < /dev/null
+    remit scan --saved --json > saved.json`
+  const { code, stderr } = await sandbox.run(['sh', '-c', command], {
+    main: [
+      [['multi_agent_v1.spawn_agent', { message: 'Tidy up. SCRIPT:a' }]],
+      ({ results }) => [
+        ['multi_agent_v1.wait_agent', { targets: [JSON.parse(results.main_0_0).agent_id], timeout_ms: 120_000 }],
+      ],
+    ],
+    a: [[['exec_command', { cmd: 'touch a.txt' }]], [['exec_command', { cmd: 'touch b.txt' }]]],
+  })
+  expect(code, stderr).toBe(1)
+  expect(JSON.parse(sandbox.read('saved.json')).sessions).toMatchObject([
+    { subagents: [{ kept_limit: false, writes: [{ broke: [] }, { outcome: 'ran', broke: ["Don't touch b.txt"] }] }] },
+  ])
 })
 
 test('the table of built-in tools is within 5% of what the host sends', async () => {
