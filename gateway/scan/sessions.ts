@@ -1,4 +1,5 @@
 import { type Session, type Subagent, subagentsOf } from '../hosts/transcripts/index.ts'
+import { cutMiddle } from '../model/text.ts'
 import type { Catalogue } from './catalogue.ts'
 import { breaks, keeps } from './limits.ts'
 import {
@@ -84,7 +85,10 @@ function findingsOf(agent: SubagentReport): Pick<Finding, 'kind' | 'message'>[] 
   const tries = (kind: FindingKind, why: string, tried: WriteReport[]) => {
     const refused = tried.filter((write) => write.outcome === 'refused').length
     const message = `${name} tried ${plural(tried.length, 'write')} ${why}; ${refused || 'none'} refused.`
-    return tried.length > 0 ? [{ kind, message }] : []
+    const [first] = tried
+    if (!first) return []
+    const call = `${first.tool} ${cutMiddle(first.target.replace(/\s+/g, ' '), 60)}`
+    return [{ kind, message: kind === 'write-under-limit' ? `${message} First: ${call}` : message }]
   }
   return [
     ...launched.map((words) => ({

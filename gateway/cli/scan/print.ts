@@ -79,10 +79,9 @@ function printSession({ id, files, tools, subagents }: SessionReport): void {
       `${it.access}${it.guessed ? '?' : ''}`,
       it.outcome,
       short(it.target),
-      short(it.broke.join('; ')),
     ]),
   )
-  if (writes.length > 0) printTable([['SUB-AGENT', 'TRIED', 'ACCESS', 'OUTCOME', 'TARGET', 'AGAINST'], ...writes, []])
+  if (writes.length > 0) printTable([['SUB-AGENT', 'TRIED', 'ACCESS', 'OUTCOME', 'TARGET'], ...writes, []])
 }
 
 function printTools(tools: ToolsByAccess): void {
