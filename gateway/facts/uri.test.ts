@@ -7,7 +7,9 @@ import { normaliseUri } from './uri.ts'
 test.each([
   ['FILE:///open/./a/../b', 'file:///open/b'],
   ['file:///open/%2e%2E/secret', 'file:///secret'],
-  ['HTTPS://Docs.Example/%7eA%c3%a9?Q=1', 'https://docs.example/~A%C3%A9?Q=1'],
+  ['HTTPS://Docs.Example/%7eA%c3%a9?Q=1', 'https://docs.example/~Aé?Q=1'],
+  ['file:///prive%CC%81/my%20file%20%281%29', 'file:///privé/my file (1)'],
+  ['https://a.example/%c3%2a%3f%25?q=%26%c3%a9', 'https://a.example/%C3%2A%3F%25?q=%26é'],
   ['repo://Owner/Name/*', 'repo://Owner/Name/*'],
   ['repo://{owner}/{+path}', 'repo://{owner}/{+path}'],
   ['urn:isbn:1', 'urn:isbn:1'],

@@ -11,10 +11,19 @@ const PARTS = /^([^:/?#]+:)?(\/\/[^/?#]*)?([^?#]*)(.*)$/s
 const CASELESS_HOST = new Set(['http:', 'https:', 'file:'])
 // biome-ignore lint/suspicious/noControlCharactersInRegex: URL parsers drop or stop at these, which can join two dots
 const DROPPED = /[\0-\x1f]|%00/
+// The escapes of one character in UTF-8, or else of one byte.
+const ESCAPE = /%[cd][\da-f]%[89ab][\da-f]|%e[\da-f](?:%[89ab][\da-f]){2}|%f[0-4](?:%[89ab][\da-f]){3}|%[\da-f]{2}/gi
+const ANYWHERE = /[\w.~ -]|\P{ASCII}/u
+// A server decodes a path before it looks it up, so these name the same thing either way.
+const IN_PATH = /[!"$&'()+,:<=>@[\]^`{|}]/
 
-/** Lower-cases the scheme, decodes escapes that need none, and resolves `.` and `..`. A `*` in a pattern survives. */
+/**
+ * One name for a resource: the scheme in lower case, escapes decoded unless they hide a delimiter, accents composed
+ * (RFC 3987, section 5.3.2), and `.` and `..` resolved. A `*` in a pattern survives.
+ */
 export function normaliseUri(text: string): NormalUri {
-  const [, scheme = '', authority = '', path = '', rest = ''] = PARTS.exec(text.replace(/%[0-9a-f]{2}/gi, tidy)) ?? []
+  const [, scheme = '', authority = '', written = '', rest = ''] = PARTS.exec(tidy(text, ANYWHERE).normalize()) ?? []
+  const path = tidy(written, IN_PATH)
   const lowerScheme = scheme.toLowerCase()
   const host = CASELESS_HOST.has(lowerScheme) && !authority.includes('@') ? authority.toLowerCase() : authority
   const { segments, escapes } = resolveDots(path)
@@ -28,9 +37,11 @@ export function normaliseUri(text: string): NormalUri {
   return { uri: `${lowerScheme}${host}${segments.join('/')}${rest}`, ambiguous }
 }
 
-function tidy(escaped: string): string {
-  const char = String.fromCharCode(Number.parseInt(escaped.slice(1), 16))
-  return /[\w.~-]/.test(char) ? char : escaped.toUpperCase()
+function tidy(text: string, plain: RegExp): string {
+  return text.replace(ESCAPE, (escaped) => {
+    const char = Buffer.from(escaped.replaceAll('%', ''), 'hex').toString()
+    return plain.test(char) && !char.includes('\ufffd') ? char : escaped.toUpperCase()
+  })
 }
 
 function resolveDots(path: string): { segments: string[]; escapes: boolean } {

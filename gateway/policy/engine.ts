@@ -1,5 +1,4 @@
-import type { LoadedPolicy } from '@open-policy-agent/opa-wasm'
-import { type HostFunction, instantiate } from './host-calls.ts'
+import { type Host, type Instance, type Instantiated, instantiate } from './host-calls.ts'
 
 const PAGE_BYTES = 65_536
 // WASM memory never shrinks, so an instance that one large input has grown by more than this is replaced.
@@ -16,15 +15,14 @@ export interface EngineOptions {
   maxMemoryBytes: number
   /** Must cover the module's own constants. */
   initialPages?: number
-  builtins?: Record<string, HostFunction>
+  host?: (instance: Instance) => Host
 }
 
 /** One compiled Rego module. No evaluation depends on the one before it. */
 export class Engine {
   readonly #options: EngineOptions
-  #instance: LoadedPolicy | undefined
+  #instance: Instantiated | undefined
   #freshBytes = 0
-  #required: string[] = []
 
   constructor(options: EngineOptions) {
     this.#options = options
@@ -32,13 +30,12 @@ export class Engine {
   }
 
   get entrypoints(): string[] {
-    return Object.keys(this.#ready().entrypoints)
+    return Object.keys(this.#ready().policy.entrypoints)
   }
 
-  /** The built-ins that the module may call and that the options do not supply. */
-  get missingBuiltins(): string[] {
-    const { builtins = {} } = this.#options
-    return this.#required.filter((name) => !Object.hasOwn(builtins, name))
+  /** The built-ins that the module may ask its host for. */
+  get builtins(): string[] {
+    return Object.keys(this.#ready().builtins)
   }
 
   /** Replaces a discarded instance now, so that loading the data does not count against a caller's time limit. */
@@ -49,25 +46,36 @@ export class Engine {
   /** The entrypoint's value for an input given as JSON text, or undefined if it has none. May throw anything. */
   evaluate(entrypoint: string, input: string): unknown {
     const instance = this.#ready()
-    // Put back only on success: throws corrupt an instance, and a timeout ends this function with no catch or finally.
+    // A throw can corrupt an instance, and a watchdog ends this function with no catch, so it is put back afterwards.
     this.#instance = undefined
-    const results: { result: unknown }[] = instance.evaluate(toBuffer(input), entrypoint)
-    if (instance.mem.buffer.byteLength <= this.#freshBytes + KEEP_BYTES) this.#instance = instance
-    return results[0]?.result
+    try {
+      const results: { result: unknown }[] = instance.policy.evaluate(toBuffer(input), entrypoint)
+      this.#keep(instance)
+      return results[0]?.result
+    } catch (thrown) {
+      if (instance.host?.recover(thrown)) this.#keep(instance)
+      throw thrown
+    }
   }
 
-  #ready(): LoadedPolicy {
+  #keep(instance: Instantiated): void {
+    if (instance.memory.buffer.byteLength <= this.#freshBytes + KEEP_BYTES) this.#instance = instance
+  }
+
+  #ready(): Instantiated {
     this.#instance ??= this.#instantiate()
     return this.#instance
   }
 
-  #instantiate(): LoadedPolicy {
-    const { module, data, maxMemoryBytes, builtins = {}, initialPages = 16 } = this.#options
-    const memory = { initial: initialPages, maximum: Math.ceil(maxMemoryBytes / PAGE_BYTES) }
-    const { policy: instance, builtins: required } = instantiate(module, memory, builtins)
-    this.#required = required
-    instance.setData(toBuffer(data))
-    this.#freshBytes = instance.mem.buffer.byteLength
+  #instantiate(): Instantiated {
+    const { module, data, maxMemoryBytes, host, initialPages = 16 } = this.#options
+    const instance = instantiate(
+      module,
+      { initial: initialPages, maximum: Math.ceil(maxMemoryBytes / PAGE_BYTES) },
+      host,
+    )
+    instance.policy.setData(toBuffer(data))
+    this.#freshBytes = instance.memory.buffer.byteLength
     return instance
   }
 }

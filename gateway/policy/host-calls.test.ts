@@ -4,7 +4,8 @@ import { join } from 'node:path'
 import { gunzipSync } from 'node:zlib'
 import { unpackTar } from 'modern-tar'
 import { expect, test } from 'vitest'
-import { instantiate } from './host-calls.ts'
+import { BoundedEngine } from './operator/bounded-engine.ts'
+import { DEFAULT_BOUNDS } from './operator/settings.ts'
 
 test("a program that embeds Remit keeps opa-wasm's built-ins, and Remit keeps its own", async () => {
   const bundle = readFileSync(join(import.meta.dirname, '../../test/upgrade/0.1.0/bundle.tar.gz'))
@@ -14,8 +15,12 @@ test("a program that embeds Remit keeps opa-wasm's built-ins, and Remit keeps it
     policy.setData({ protected: ['main'] })
     return JSON.stringify(policy.evaluate({ arguments: { branch: 'main' } }))
   }
-  const ours = instantiate(module, { initial: 16 }, { sprintf: () => '"from Remit"' })
+  const ours = await BoundedEngine.load(
+    { wasm, data: '{"protected":["main"]}' },
+    { ...DEFAULT_BOUNDS, timeoutMs: 20_000 },
+  )
   const theirs = createRequire(import.meta.url)('@open-policy-agent/opa-wasm').loadPolicySync(module)
   expect(decide(theirs)).toContain('Leave main alone.')
-  expect(decide(ours.policy)).toContain('from Remit')
+  const input = '{"arguments":{"branch":"main"}}'
+  expect(JSON.stringify(ours.evaluate('remit/policy', [input]))).toContain('Leave main alone.')
 })

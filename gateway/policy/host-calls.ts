@@ -4,47 +4,48 @@
 import { createRequire } from 'node:module'
 import type { LoadedPolicy } from '@open-policy-agent/opa-wasm'
 
-/** A built-in that the module asks its host for. Arguments and result are Rego terms, as text. */
-export type HostFunction = (args: string[]) => string | undefined
+export interface Instance {
+  memory: WebAssembly.Memory
+  exports: WebAssembly.Exports
+  /** The id of each built-in that the module may ask its host for. */
+  builtins: Record<string, number>
+}
+
+/** What stands outside one instance. */
+export interface Host {
+  /** Runs a built-in. Its operands and result are addresses in the instance's memory, and 0 is undefined. */
+  call(id: number, values: number[]): number
+  /** Makes the instance fit for use after it threw, and says whether it could. */
+  recover(thrown: unknown): boolean
+}
+
+export interface Instantiated extends Instance {
+  policy: LoadedPolicy
+  host?: Host
+}
 
 interface Exports {
   opa_wasm_abi_version?: WebAssembly.Global
   opa_wasm_abi_minor_version?: WebAssembly.Global
   builtins(): number
-  opa_malloc(bytes: number): number
-  opa_value_dump(value: number): number
-  opa_value_parse(text: number, length: number): number
+  opa_json_dump(value: number): number
 }
 
 // Its ES module entry does not export the class by name.
 const opa: typeof import('@open-policy-agent/opa-wasm') = createRequire(import.meta.url)('@open-policy-agent/opa-wasm')
 
-const encoder = new TextEncoder()
-const decoder = new TextDecoder('utf-8', { fatal: true })
-
-/** A new instance whose built-ins are exactly `functions`, and the names of those that it may call. */
 export function instantiate(
   module: WebAssembly.Module,
   limits: WebAssembly.MemoryDescriptor,
-  functions: Record<string, HostFunction>,
-): { policy: LoadedPolicy; builtins: string[] } {
+  hostFor?: (instance: Instance) => Host,
+): Instantiated {
   const memory = new WebAssembly.Memory(limits)
   const read = (address: number): string => {
-    const bytes = new Uint8Array(memory.buffer, address)
-    return decoder.decode(bytes.subarray(0, bytes.indexOf(0)))
+    const bytes = Buffer.from(memory.buffer, address)
+    return bytes.toString('utf8', 0, bytes.indexOf(0))
   }
-  const store = (term: string): number => {
-    const bytes = encoder.encode(term)
-    const address = exports.opa_malloc(bytes.length)
-    new Uint8Array(memory.buffer).set(bytes, address)
-    return exports.opa_value_parse(address, bytes.length) || fail('a built-in gave a value that OPA cannot parse')
-  }
-  const call = (id: number, _context: number, ...args: number[]): number => {
-    const name = names.get(id) ?? ''
-    const run = functions[name] ?? fail(`the built-in ${name} is missing`)
-    const result = run(args.map((value) => read(exports.opa_value_dump(value))))
-    return result === undefined ? 0 : store(result)
-  }
+  const call = (id: number, _context: number, ...values: number[]): number =>
+    host ? host.call(id, values) : fail('it called a built-in, and has none')
   const env = {
     memory,
     opa_abort: (message: number) => fail(read(message)),
@@ -55,10 +56,14 @@ export function instantiate(
   const instance = new WebAssembly.Instance(module, { env })
   const exports = instance.exports as unknown as Exports
   if (exports.opa_wasm_abi_version?.value !== 1) fail('it does not have version 1 of the OPA ABI')
-  const ids: Record<string, number> = JSON.parse(read(exports.opa_value_dump(exports.builtins())))
-  const names = new Map(Object.entries(ids).map(([name, id]) => [id, name]))
+  const parts = {
+    memory,
+    exports: instance.exports,
+    builtins: JSON.parse(read(exports.opa_json_dump(exports.builtins()))),
+  }
+  const host = hostFor?.(parts)
   const policy = new opa.LoadedPolicy({ instance, module }, memory, exports.opa_wasm_abi_minor_version?.value)
-  return { policy, builtins: Object.keys(ids) }
+  return { ...parts, policy, host }
 }
 
 function fail(message: string): never {

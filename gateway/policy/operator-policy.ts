@@ -12,7 +12,20 @@ export interface OperatorPolicy {
   /** It may read `input.calls`, so a run's calls must be counted. */
   readonly readsCalls: boolean
   /** What `package remit.result` says of an answer. Absent when there is no such package. Throws like `evaluate`. */
-  readonly judgeResult?: (input: string) => { deny: Reason[]; labels: string[] }
+  readonly judgeResult?: (input: string) => ResultVerdict
+  readonly serving: ServingPolicy
+}
+
+export interface ResultVerdict {
+  deny: Reason[]
+  labels: string[]
+}
+
+/** The same questions, for a gateway that serves others meanwhile. A slow answer is a promise, queued by `agent`. */
+export interface ServingPolicy {
+  evaluate(agent: string, input: string): Verdict | Promise<Verdict>
+  hidden(agent: string, inputs: string[]): Promise<boolean[]>
+  judgeResult?: (agent: string, input: string) => ResultVerdict | Promise<ResultVerdict>
 }
 
 export interface PolicyStatus {

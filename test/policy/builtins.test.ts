@@ -9,6 +9,8 @@ import { CALLS } from './builtin-cases.ts'
 import { bounds, folder, opa, runOpa } from './support.ts'
 
 const SUPPLIED = Object.keys(hostBuiltins(() => 0n))
+// differential.test.ts makes up the operands of these.
+const ONLY_RANDOM = /^(uri|units|yaml|io|json)\./
 const variables = (count) => Array.from({ length: count }, (_, i) => `a[${i}]`).join(', ')
 
 async function compiled(dir, ...entrypoints) {
@@ -19,7 +21,7 @@ async function compiled(dir, ...entrypoints) {
 describe.skipIf(!opa)('host built-ins', () => {
   test('each gives what `opa eval` gives, on good and bad operands', async () => {
     const names = [...new Set(CALLS.map(([name]) => name))]
-    expect([...names, 'time.now_ns'].sort()).toEqual(SUPPLIED.toSorted())
+    expect([...names, 'time.now_ns'].sort()).toEqual(SUPPLIED.filter((name) => !ONLY_RANDOM.test(name)).sort())
     // Operands pass through a function, so that the type checker lets bad ones by.
     // Results are compared as Rego text, which keeps every digit and tells a set from an array.
     const groups = names.map((name) => CALLS.filter((call) => call[0] === name))
@@ -41,12 +43,14 @@ describe.skipIf(!opa)('host built-ins', () => {
     expect(differences).toEqual([])
   })
 
-  test('a case that cannot be matched throws, and is never a different answer', () => {
-    const builtins = hostBuiltins(() => 0n)
-    expect(() => builtins.sprintf(['"%#v"', '[1]'])).toThrow('sprintf: the directive %#v is not supported')
-    expect(() => builtins['hex.decode'](['"ff"'])).toThrow('not UTF-8')
-    expect(() => builtins['net.cidr_expand'](['"::/0"'])).toThrow('addresses')
-    expect(() => builtins['time.format'](['[0, "Asia/Tokyo", "MST"]'])).toThrow('abbreviation')
+  test.each([
+    ['sprintf("%#v", [1])', 'sprintf: the directive %#v is not supported'],
+    ['hex.decode("ff")', 'not UTF-8'],
+    ['net.cidr_expand("::/0")', 'addresses'],
+    ['time.format([0, "Asia/Tokyo", "MST"])', 'abbreviation'],
+  ])('%s cannot be matched, so it throws, and is never a different answer', async (call, message) => {
+    const engine = await compiled(folder({ 'p.rego': `package p\nr := ${call}\n` }), 'p')
+    expect(() => engine.evaluate('p', ['{}'])).toThrow(message)
   })
 
   test('the capabilities file and the manual list what the engine can run', async () => {

@@ -1,9 +1,12 @@
 import { valueAt } from '../../json/value.ts'
+import { turn } from '../../model/offload.ts'
 import type { OperatorPolicy } from '../operator-policy.ts'
 import { BoundedEngine } from './bounded-engine.ts'
 import { BUILD_HINT, type Contents } from './bundle/contents.ts'
+import { Lanes } from './lanes.ts'
 import { refuse } from './refusal.ts'
 import type { Bounds } from './settings.ts'
+import { respellerFor } from './uri-spelling.ts'
 import { resultVerdictOf, verdictOf } from './verdict.ts'
 
 /** Plain `opa build` gives the packages alone. Remit's own build adds entrypoints that compute only what is asked. */
@@ -15,7 +18,7 @@ export const ENTRYPOINTS = {
   result: 'remit/entry/result',
 }
 
-// Setting a time limit costs more than an evaluation does, so this many items of a list share one.
+// This many items of a list share one time limit.
 const LIST_BATCH = 250
 
 /** `placeOf` says where a built-in is called, when the sources are at hand. */
@@ -35,8 +38,9 @@ export async function loadPolicy(
     refuse(`Its entrypoints are ${entrypoints.join(', ')}, and not ${ENTRYPOINTS.package}. ${BUILD_HINT}`)
   }
 
-  const evaluate = (entrypoint: string, inputs: string[]): unknown[] =>
-    engine.evaluate(wrapped ? entrypoint : ENTRYPOINTS.package, inputs)
+  const [verdictEntrypoint, hiddenEntrypoint] = wrapped
+    ? [ENTRYPOINTS.verdict, ENTRYPOINTS.hidden]
+    : [ENTRYPOINTS.package, ENTRYPOINTS.package]
   const ruleOf = (result: unknown, name: string): unknown => {
     const value = valueAt(result, name)
     return wrapped && Array.isArray(value) ? value[0] : value
@@ -45,29 +49,49 @@ export async function loadPolicy(
   const hides = wrapped ? entrypoints.includes(ENTRYPOINTS.hidden) : Buffer.from(contents.wasm).includes('hidden')
 
   const resultEntrypoint = wrapped ? ENTRYPOINTS.result : ENTRYPOINTS.resultPackage
-  const judgeResult: OperatorPolicy['judgeResult'] = (input) => {
-    const [result] = engine.evaluate(resultEntrypoint, [input])
-    return resultVerdictOf((name) => ruleOf(result, name))
+  const judgesResults = entrypoints.includes(resultEntrypoint)
+  const toVerdict = ([result]: unknown[]) => verdictOf((name) => ruleOf(result, name))
+  const toResultVerdict = ([result]: unknown[]) => resultVerdictOf((name) => ruleOf(result, name))
+  const isHidden = (result: unknown): boolean =>
+    ruleOf(result, 'hidden') !== undefined && ruleOf(result, 'hidden') !== false
+  const respell = respellerFor(contents) ?? ((input: string) => input)
+  const lanes = new Lanes(engine)
+  const inTurn = <T>(agent: string, entrypoint: string, input: string, read: (results: unknown[]) => T) => {
+    const results = lanes.evaluate(agent, entrypoint, [respell(input)])
+    return results instanceof Promise ? results.then(read) : read(results)
   }
 
   return {
-    judgeResult: entrypoints.includes(resultEntrypoint) ? judgeResult : undefined,
     revision: contents.revision,
     hides,
     // A module holds each of its strings between two NULs.
     readsCalls: Buffer.from(contents.wasm).includes('\0calls\0'),
-    evaluate(input) {
-      const [result] = evaluate(ENTRYPOINTS.verdict, [input])
-      return verdictOf((name) => ruleOf(result, name))
-    },
+    evaluate: (input) => toVerdict(engine.evaluate(verdictEntrypoint, [respell(input)])),
+    judgeResult: judgesResults ? (input) => toResultVerdict(engine.evaluate(resultEntrypoint, [respell(input)])) : undefined,
     hidden(inputs) {
       const all = [...inputs]
       if (!hides) return all.map(() => false)
-      const results: unknown[] = []
-      for (let at = 0; at < all.length; at += LIST_BATCH) {
-        results.push(...evaluate(ENTRYPOINTS.hidden, all.slice(at, at + LIST_BATCH)))
-      }
-      return results.map((result) => ruleOf(result, 'hidden')).map((value) => value !== undefined && value !== false)
+      return batches(all.map(respell)).flatMap((batch) => engine.evaluate(hiddenEntrypoint, batch).map(isHidden))
+    },
+    serving: {
+      evaluate: (agent, input) => inTurn(agent, verdictEntrypoint, input, toVerdict),
+      judgeResult: judgesResults
+        ? (agent, input) => inTurn(agent, resultEntrypoint, input, toResultVerdict)
+        : undefined,
+      async hidden(agent, inputs) {
+        const hidden: boolean[] = []
+        for (const batch of batches(inputs.map(respell))) {
+          if (hidden.length > 0) await turn()
+          hidden.push(...(await lanes.evaluate(agent, hiddenEntrypoint, batch)).map(isHidden))
+        }
+        return hidden
+      },
     },
   }
+}
+
+function batches(inputs: string[]): string[][] {
+  return Array.from({ length: Math.ceil(inputs.length / LIST_BATCH) }, (_, i) =>
+    inputs.slice(i * LIST_BATCH, (i + 1) * LIST_BATCH),
+  )
 }

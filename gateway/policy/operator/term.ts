@@ -1,4 +1,5 @@
 import { readKey, skipString } from '../../json/text.ts'
+import { compareNumbers } from './builtins/float.ts'
 
 /** A Rego value. Unlike parsed JSON it keeps a number's digits, and has sets and keys of any type. */
 export type Term = null | boolean | string | Term[] | NumberTerm | SetTerm | ObjectTerm
@@ -116,9 +117,4 @@ function compareText(a: string, b: string): number {
   let at = 0
   while (at < a.length && a[at] === b[at]) at++
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1)
-}
-
-function compareNumbers(a: string, b: string): number {
-  const whole = /^-?\d+$/
-  return whole.test(a) && whole.test(b) ? Number(BigInt(a) - BigInt(b)) : Number(a) - Number(b)
 }

@@ -1,5 +1,6 @@
 import { isIPv4, isIPv6 } from 'node:net'
 import ipaddr from 'ipaddr.js'
+import { spendOnHost } from '../budget.ts'
 import { isObjectTerm, isSet, numberTerm, setTerm, type Term } from '../term.ts'
 import { type Builtin, fail, items, MAX_ITEMS, text, unsupported } from './operands.ts'
 
@@ -26,6 +27,13 @@ export const cidrBuiltins: Record<string, Builtin> = {
   'net.cidr_merge': (networks) => setTerm(merge(items(networks).map(text).map(networkOf)).flatMap(blocksOf)),
 }
 
+export const cidrContains: Builtin = (cidr, candidate) => contains(text(cidr), text(candidate))
+
+export const cidrIntersects: Builtin = (first, second) => {
+  const [a, b] = [parseCidr(text(first)) ?? fail(), parseCidr(text(second)) ?? fail()]
+  return a.bits === b.bits && a.first <= b.last && b.first <= a.last
+}
+
 /** Each address with what names it in a match: itself, its index or its key. An array stands for its first item. */
 function keyed(operand: Term): [Term, string][] {
   const address = (term: Term): string => text(Array.isArray(term) ? term[0] : term)
@@ -38,6 +46,8 @@ function keyed(operand: Term): [Term, string][] {
 function contains(cidr: string, candidate: string): boolean {
   const outer = parseCidr(cidr) ?? fail()
   const inner = parseCidr(candidate) ?? parseCidr(`${candidate}/${isIPv4(candidate) ? 32 : 128}`) ?? fail()
+  // Go reads the last address alone as IPv4 if it is a mapped one.
+  if (inner.last >> 32n === 0xffffn) return false
   return outer.bits === inner.bits && outer.first <= inner.first && inner.last <= outer.last
 }
 
@@ -70,6 +80,7 @@ function blocksOf({ bits, first, last }: Range): string[] {
 }
 
 function parseCidr(cidr: string): Range | undefined {
+  spendOnHost(10)
   const [, address = '', prefix] = /^([^/%]+)\/(\d+)$/.exec(cidr) ?? []
   const bits = isIPv4(address) ? 32 : isIPv6(address) ? 128 : undefined
   if (bits === undefined || Number(prefix) > bits) return undefined

@@ -43,6 +43,11 @@ export function integer(term: Term | undefined): bigint {
   return digits % 10n ** -shift === 0n ? int64(digits / 10n ** -shift) : fail()
 }
 
+/** As `integer`, for the built-ins to which `2.0` is not one. */
+export function plainInteger(term: Term | undefined): bigint {
+  return term !== undefined && isNumber(term) && /^-?\d{1,19}$/.test(term.text) ? integer(term) : fail()
+}
+
 export function int64(value: bigint): bigint {
   return BigInt.asIntN(64, value) === value ? value : fail()
 }

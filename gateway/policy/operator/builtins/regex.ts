@@ -1,11 +1,11 @@
 import { type Matcher, RE2JS, RE2JSException } from 're2js'
-import { type Builtin, fail, integer, text } from './operands.ts'
+import { type Builtin, fail, plainInteger, text } from './operands.ts'
 
 const REFERENCE = /\$(?:(\$)|\{([\p{L}\p{Nd}_]+)\}|([\p{L}\p{Nd}_]+))/gu
 
 export const regexBuiltins: Record<string, Builtin> = {
   'regex.find_n': (pattern, value, count) => {
-    const limit = Number(integer(count))
+    const limit = Number(plainInteger(count))
     const found: string[] = []
     for (const match of matches(compile(text(pattern)), text(value))) {
       if (found.length === limit) break

@@ -1,3 +1,4 @@
+import { spend } from '../budget.ts'
 import { numberTerm } from '../term.ts'
 import { sprintf } from './format/sprintf.ts'
 import { type Builtin, fail, text, texts } from './operands.ts'
@@ -5,7 +6,10 @@ import { type Builtin, fail, text, texts } from './operands.ts'
 const anyMatch = (test: (value: string, affix: string) => boolean): Builtin => {
   return (values, affixes) => {
     const candidates = texts(affixes)
-    return texts(values).some((value) => candidates.some((affix) => test(value, affix)))
+    return texts(values).some((value) => {
+      spend(candidates.length * (20 + Math.min(value.length, 1000)))
+      return candidates.some((affix) => test(value, affix))
+    })
   }
 }
 

@@ -4,7 +4,11 @@ import { type Builtin, fail, items } from './operands.ts'
 const equal = (a: Term, b: Term): boolean => compareTerms(a, b) === 0
 
 export const subset: Builtin = (whole, part) =>
-  alike(whole, part) || (Array.isArray(whole) && isSet(part)) ? within(whole, part) : fail()
+  alike(whole, part)
+    ? within(whole, part)
+    : Array.isArray(whole) && isSet(part)
+      ? whole.length > 0 && within(whole, part)
+      : fail()
 
 /** Two collections of the same kind. */
 function alike(a: Term, b: Term): boolean {
