@@ -47,7 +47,7 @@ const ALLOW: Judgement = { outcome: 'allow', reasons: [], warnings: [] }
 export async function admit(now: Deciding, caller: Caller, action: Action): Promise<Call> {
   const question = new Question(caller, action, now.masker)
   const elsewhere: Answer[] = []
-  let judged: Judged
+  let judged: Judged & { waited?: boolean }
   try {
     const examined = now.recorder.examine(action, () => now.policies.reads(caller))
     question.examined = examined instanceof Promise ? await examined : examined
@@ -63,6 +63,8 @@ export async function admit(now: Deciding, caller: Caller, action: Action): Prom
   } catch (error) {
     judged = stateless(now, denial(fault(now, error)))
   }
+  if (judged.waited && action.kind !== 'launch' && goesAhead(judged.judgement))
+    judged = await afterWait(now, question, judged)
   judged.examined = question.examined
   let decision = record(now, caller, action, judged, question.id)
   if (now.recorder.pending && action.kind !== 'control') decision = await onceWritten(now, decision)
@@ -105,7 +107,7 @@ export function recheck(
     // A renewal extends the delegation for the streams that an earlier token opened.
     const chain = state.links.map(({ link, admission }) => ({ ...link, exp: Math.max(link.exp, admission?.exp ?? 0) }))
     const question = new Question(caller.as({ ...caller.principal, chain: chain as Chain }), { kind: 'list' }, masker)
-    return { reasons: judge(policies.verdict(question, state), policies.enforces).reasons, state }
+    return { reasons: judge(policies.stockVerdict(question, state), policies.enforces).reasons, state }
   })
 }
 
@@ -118,7 +120,12 @@ export async function whyEnded(now: Deciding, caller: Caller): Promise<Reason | 
 }
 
 /** Judges the action on one reading of its run, and stages what it takes. It runs again if that reading goes stale. */
-async function judgeAndTake(now: Deciding, question: Question, state: RunState, elsewhere: Answer[]): Promise<Judged> {
+async function judgeAndTake(
+  now: Deciding,
+  question: Question,
+  state: RunState,
+  elsewhere: Answer[],
+): Promise<Judged & { waited?: boolean }> {
   const { policies, masker } = now
   const { caller, action, admits } = question
   if (action.kind === 'control') {
@@ -128,10 +135,11 @@ async function judgeAndTake(now: Deciding, question: Question, state: RunState, 
   const inRun = question.alternatives().filter((it) => it.caller.runId === caller.runId)
   const here = inRun.length > 0 ? await answersIn(now, state, inRun) : []
   const others = [...here, ...elsewhere].map((it) => it.verdict)
-  let verdict = combine(policies.verdict(question, state), others)
+  const first = policies.verdict(question, state)
+  let verdict = combine(first instanceof Promise ? await first : first, others)
   if (verdict.ask.length > 0 && judge(verdict, policies.enforces).outcome === 'ask') {
     await state.load(HOLD_FIELDS)
-    verdict = combine(policies.verdict(question, state), others)
+    verdict = combine(await policies.verdict(question, state), others)
   }
   const bundles = policies.revisions()
   let judgement = judge(verdict, policies.enforces)
@@ -147,7 +155,30 @@ async function judgeAndTake(now: Deciding, question: Question, state: RunState, 
     countCall(action, state)
     if (here.length > 0 || movesLabels(action, state)) await label(now, [{ question, state }, ...here])
   }
-  return { judgement, unenforced, observed: verdict.observe, state, bundles, now: state.now }
+  return {
+    judgement,
+    unenforced,
+    observed: verdict.observe,
+    state,
+    bundles,
+    now: state.now,
+    waited: first instanceof Promise,
+  }
+}
+
+/** A call may wait seconds for a slow policy. If its agent was ended or narrowed meanwhile, it is refused after all. */
+async function afterWait(now: Deciding, question: Question, judged: Judged): Promise<Judged> {
+  const { runs, policies } = now
+  const refusal = await runs
+    .transact(question.caller, (state) => policies.stockVerdict(question, state), policies.moreFields)
+    .then(
+      // The call has been charged, so the budget that it used up does not count against it.
+      ({ deny }) => deny.find(({ rule }) => rule !== 'budget-spent' && policies.enforces(rule)),
+      (error) => fault(now, error),
+    )
+  if (!refusal) return judged
+  await giveBack(now, judged.state)
+  return { ...judged, judgement: denial(refusal), state: undefined }
 }
 
 /**
@@ -176,7 +207,7 @@ async function answersIn({ policies }: Deciding, state: RunState, questions: Que
   const answers: Answer[] = []
   for (const question of questions) {
     const own = await state.alongside(question.caller)
-    answers.push({ question, verdict: policies.verdict(question, own), state: own })
+    answers.push({ question, verdict: await policies.verdict(question, own), state: own })
   }
   await state.load()
   return answers

@@ -25,6 +25,10 @@ export function evaluating<T>(evaluate: () => T): T {
   try {
     return evaluate()
   } catch (cause) {
-    throw new RemitError('invalid-policy', messageOf(cause), { cause })
+    return policyFault(cause)
   }
+}
+
+export function policyFault(cause: unknown): never {
+  throw new RemitError('invalid-policy', messageOf(cause), { cause })
 }

@@ -1,6 +1,7 @@
 import type { Caller } from '../caller/caller.ts'
 import { stepsOf } from '../facts/pointer.ts'
 import type { ListItem } from '../model/action.ts'
+import type { Verdict } from '../model/decision.ts'
 import type { Effective } from '../policy/effective.ts'
 import type { OperatorPolicy, PolicySource } from '../policy/operator-policy.ts'
 import type { StockPolicy, StockVerdict } from '../policy/stock.ts'
@@ -8,7 +9,7 @@ import type { EffectiveFacts, Prepared } from '../policy/stock-input.ts'
 import { fields } from '../runs/records.ts'
 import type { RunState } from '../runs/run-state.ts'
 import { type EnforcementSettings, enforces, isFirm } from './enforcement.ts'
-import { evaluating } from './faults.ts'
+import { evaluating, policyFault } from './faults.ts'
 import type { Question } from './question.ts'
 
 /** The stock policy and the operator's, side by side, so that the second can only narrow. */
@@ -51,30 +52,37 @@ export class Policies {
     return caller ? this.#stock.pointers(caller.stockChain).map(stepsOf) : []
   }
 
-  verdict(question: Question, state: RunState): StockVerdict {
+  /** It gives a promise only if the operator's policy is slow, and so runs in a worker. */
+  verdict(question: Question, state: RunState): StockVerdict | Promise<StockVerdict> {
     const started = performance.now()
-    try {
-      return this.#verdict(question, state)
-    } finally {
-      this.#onEvaluated((performance.now() - started) / 1000)
+    const measure = (): void => this.#onEvaluated((performance.now() - started) / 1000)
+    const verdict = this.stockVerdict(question, state)
+    const operator = verdict.deny.some(({ rule }) => isFirm(rule)) ? undefined : this.#operator?.current().serving
+    const inputs = operator ? question.policyInputs(state) : []
+    const addFrom = (next: number): StockVerdict | Promise<StockVerdict> => {
+      const input = inputs[next]
+      if (!operator || input === undefined) {
+        measure()
+        return verdict
+      }
+      const add = ({ deny, ask, warn }: Verdict): StockVerdict | Promise<StockVerdict> => {
+        verdict.deny.push(...deny)
+        verdict.ask.push(...ask)
+        verdict.warn.push(...warn)
+        return addFrom(next + 1)
+      }
+      const answer = evaluating(() => operator.evaluate(question.caller.agentKey, input))
+      return answer instanceof Promise ? answer.then(add, policyFault) : add(answer)
     }
+    return addFrom(0)
   }
 
-  #verdict(question: Question, state: RunState): StockVerdict {
+  stockVerdict(question: Question, state: RunState): StockVerdict {
     const verdict = evaluating(() =>
       this.#stock.evaluate(question.action, question.caller.stockChain, question.stockFacts(state)),
     )
-    if (verdict.deny.some(({ rule }) => isFirm(rule))) return verdict
     const hint = question.action.kind === 'tool' ? question.action.hint : undefined
     for (const it of verdict.deny) if (hint && it.rule === 'access-exceeded') it.message += ` ${hint}`
-    const operator = this.#operator?.current()
-    if (!operator) return verdict
-    for (const input of question.policyInputs(state)) {
-      const { deny, ask, warn } = evaluating(() => operator.evaluate(input))
-      verdict.deny.push(...deny)
-      verdict.ask.push(...ask)
-      verdict.warn.push(...warn)
-    }
     return verdict
   }
 

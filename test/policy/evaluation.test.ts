@@ -35,10 +35,19 @@ describe.skipIf(!opa)('a policy', () => {
   test.each([
     [rego('deny contains "x" if input.tool.nmae == "a"'), /policy\.rego:5: undefined ref: input\.tool\.nmae.*name/],
     [rego('deny contains "x" if uuid.parse(input.user)'), /policy\.rego:5: the built-in uuid\.parse is not/],
-    [rego('deny contains "x" if input.tool == "a"'), /policy\.rego:5: match error: the left is object<.*name.*>, and the right is string/],
-    [rego('deny contains "x" if startswith(input.tool, "a")'), /has \(object<.*>, string\), and wants \(string, string\)/],
+    [
+      rego('deny contains "x" if input.tool == "a"'),
+      /policy\.rego:5: match error: the left is object<.*name.*>, and the right is string/,
+    ],
+    [
+      rego('deny contains "x" if startswith(input.tool, "a")'),
+      /has \(object<.*>, string\), and wants \(string, string\)/,
+    ],
     [rego('deny[message] { message := "x" }'), /Rego v0. Convert it with: opa fmt --write --v0-v1/],
-    [rego('deny contains "x" if input.resource.uri in {"file:///caf%C3%A9", "file:///privé"}'), /file:\/\/\/privé without/],
+    [
+      rego('deny contains "x" if input.resource.uri in {"file:///caf%C3%A9", "file:///privé"}'),
+      /file:\/\/\/privé without/,
+    ],
     [rego('deny contains "x" if {'), /policy\.rego:\d+: unexpected eof/],
     ['package remit.policy\n', /No rule is in `package remit.policy`/],
     ['package remit.policy\ndeny contains "x" if input.user == "a"', /default allow := true/],

@@ -67,7 +67,9 @@ export async function loadPolicy(
     // A module holds each of its strings between two NULs.
     readsCalls: Buffer.from(contents.wasm).includes('\0calls\0'),
     evaluate: (input) => toVerdict(engine.evaluate(verdictEntrypoint, [respell(input)])),
-    judgeResult: judgesResults ? (input) => toResultVerdict(engine.evaluate(resultEntrypoint, [respell(input)])) : undefined,
+    judgeResult: judgesResults
+      ? (input) => toResultVerdict(engine.evaluate(resultEntrypoint, [respell(input)]))
+      : undefined,
     hidden(inputs) {
       const all = [...inputs]
       if (!hides) return all.map(() => false)

@@ -16,7 +16,9 @@ export function respellerFor({ wasm, data }: Contents): ((input: string) => stri
   if (!text.includes('\0resource\0')) return undefined
   const paths = text.match(PATH) ?? []
   const escapes = new Set(paths.flatMap((path) => path.match(/%[c-f][\da-f](?:%[89ab][\da-f])+|%[2-7][\dA-F]/gi) ?? []))
-  const escaped = new Set([...escapes].map((it) => normaliseUri(`/${it}`).uri.slice(1)).filter((it) => /^[^%\w.~-]/.test(it)))
+  const escaped = new Set(
+    [...escapes].map((it) => normaliseUri(`/${it}`).uri.slice(1)).filter((it) => /^[^%\w.~-]/.test(it)),
+  )
   if (escaped.size === 0) return undefined
   const all = [...escaped].some((it) => BEYOND_ASCII.test(it))
   const isEscaped = (char: string): boolean => escaped.has(char) || (all && BEYOND_ASCII.test(char))

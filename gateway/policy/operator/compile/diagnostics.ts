@@ -33,8 +33,12 @@ export function describeFailure({ stdout, stderr }: OpaResult, dir: string): str
 function typesOf({ a, b, have, want }: Record<string, unknown> = {}): string {
   if (a && b) return `: the left is ${typeName(a)}, and the right is ${typeName(b)}`
   const wanted = valueAt(want, 'args')
+  // The last of the wanted types is the result's.
   if (!Array.isArray(have) || !Array.isArray(wanted)) return ''
-  return `: it has (${have.slice(0, wanted.length).map(typeName).join(', ')}), and wants (${wanted.map(typeName).join(', ')})`
+  return `: it has (${have
+    .slice(0, wanted.length - 1)
+    .map(typeName)
+    .join(', ')}), and wants (${wanted.slice(0, -1).map(typeName).join(', ')})`
 }
 
 function typeName(type: unknown): string {
