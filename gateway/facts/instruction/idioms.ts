@@ -232,4 +232,14 @@ export const IDIOMS: Idiom[] = [
     '$1',
     agreed,
   ),
+
+  idiom(
+    /outside/i,
+    `(?:nothing|no files?) outside(?: of)? ${THING} (?:${MUST} (?:be|get)|gets) ${CHANGED}`,
+    'touch $1',
+    only,
+  ),
+  idiom(/scope/i, `scope(?: is|:) (?:only|just|limited to) ${REST}`, 'touch $1', only),
+  idiom(/(?:by|past) me/i, `run (?:any|all|every|each|the) ${CHANGES} (?:by|past) me`, 'change anything', agreed),
+  idiom(/myself/i, `(?:i'll|i will) (?:make|do|apply) the (?:${CHANGES}|fix) myself`, 'make changes'),
 ]

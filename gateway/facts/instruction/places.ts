@@ -75,6 +75,10 @@ export function placeOf(object: string, options: ReadingOptions): Place | undefi
   if (first !== bare && isPath(first))
     return { name: unquoted(first), patterns: patternsOf(unquoted(first), options), certain: false }
 
+  // "The generated files in src/gen" may be all of that folder, or some of it.
+  const inside = /\b(?:in|under|inside) (?:the )?(\S+)$/i.exec(bare)?.[1] ?? ''
+  if (isPath(inside)) return { name: unquoted(inside), patterns: patternsOf(unquoted(inside), options), certain: false }
+
   const isFolder = (kind !== null && kind[1] === undefined) || /\b(?:folder|directory|dir) \S+$/i.test(object)
   const usual = isFolder ? undefined : PARTS.find(([pattern]) => pattern.test(name))?.[1]
   if (!usual && !/^[\p{L}\d_-]+$/u.test(name)) return undefined
