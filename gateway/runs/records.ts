@@ -20,6 +20,8 @@ export interface Narrowing {
   summary?: string
   /** How far their words reach is unclear, so the first call that would break it is put to them. */
   unclear?: boolean
+  /** They said to ask first, so a yes allows one call and lifts nothing. */
+  untilAgreed?: boolean
   /** When they first sent a newer prompt that did not restate it. */
   supersededAt?: number
 }

@@ -140,10 +140,10 @@ export class RunState {
   /** Whether the user may be asked to lift their own limit for this caller. An agent from before their newer prompt may not ask. */
   mayAskToLift({ id, liftedAt, unclear, supersededAt }: Narrowing): boolean {
     if (liftedAt !== undefined) return false
-    if (unclear || supersededAt === undefined) return unclear === true
+    const since = unclear ? 0 : supersededAt
+    if (since === undefined) return false
     return this.links.every(
-      ({ admission }, i) =>
-        i === 0 || !admission || (admission.since >= supersededAt && !admission.narrowings.includes(id)),
+      ({ admission }, i) => i === 0 || !admission || (admission.since >= since && !admission.narrowings.includes(id)),
     )
   }
 

@@ -99,7 +99,7 @@ export class Runs {
     id: string,
     grant: Grant,
     by: Narrowing['by'],
-    said: Pick<Narrowing, 'words' | 'summary' | 'unclear'> = {},
+    said: Pick<Narrowing, 'words' | 'summary' | 'unclear' | 'untilAgreed'> = {},
   ): Promise<string> {
     return this.edit(id, [], (draft, run, at) => {
       const same = run.narrowings.find(
@@ -107,8 +107,8 @@ export class Runs {
           !it.liftedAt && (it.by === 'user') === (by === 'user') && JSON.stringify(it.grant) === JSON.stringify(grant),
       )
       if (same && by === 'user') {
-        // Said again, it binds as firmly as it did at first.
-        Object.assign(same, said, { unclear: same.unclear && said.unclear, supersededAt: undefined })
+        // The user has said it again, and their latest words say how firmly it binds.
+        Object.assign(same, said, { supersededAt: undefined })
         draft.put(fields.run, run)
       }
       if (same) return same.id

@@ -18,13 +18,23 @@ refusals contains with_way_out(it) if {
 
 # METADATA
 # scope: document
-# description: What such a limit would refuse is put to the user instead, once it `asks`. Their yes lifts it.
+# description: |
+#   What such a limit would refuse is put to the user instead, once it `asks`. Their yes lifts it,
+#   unless they said to ask them each time.
 questions contains with_way_out(it) if some it in ask
 
 questions contains object.union(it, {"lifts": limit.id, "message": lift_question(limit)}) if {
 	some it in deny
 	limit := user_limits[it.source]
 	limit.asks
+	not limit.untilAgreed
+}
+
+questions contains with_way_out(object.union(it, {"message": $`You said "{limit.words}". Yes allows this call.`})) if {
+	some it in deny
+	limit := user_limits[it.source]
+	limit.asks
+	limit.untilAgreed
 }
 
 with_way_out(it) := object.union(it, {"message": $"{it.message} {way_out(limit)}"}) if {

@@ -22,9 +22,9 @@ test('a ban narrows its own session, outlasts later prompts, and is lifted by `r
   expect([await host.main.write(), await host.agent('a').write()]).toEqual(['allow', 'access-exceeded'])
 })
 
-test("only the user's own whole-task ban narrows, and only their prompt is the instruction", async () => {
+test("only the user's own words narrow, and only their prompt is the instruction", async () => {
   const host = await startHost()
-  expect(await host.main.say("Fix it, but don't modify the tests.")).toEqual({})
+  expect((await host.main.say("Fix it, but don't modify the tests.")).systemMessage).toContain('no changes to tests')
   await host.main.say(`<task-notification>${BAN}</task-notification>`)
   await host.agent('a').say(BAN)
   expect(await host.main.write()).toBe('allow')

@@ -28,6 +28,8 @@ test('after a newer prompt a refusal becomes a question, and only a yes lifts th
   expect(reasonOf(await attempt(main, 'no'))).toMatch(/^Remit asks: Earlier you said "do not modify anything/i)
   await main.event('PostToolUseFailure', { tool_use_id: 'no', is_interrupt: true })
   await ran(main, 'c0')
+  await main.use('WebFetch', {}, 'no')
+  await ran(main, 'no')
   expect([await early.write(), await late.write()]).toEqual(['access-exceeded', 'ask access-exceeded'])
 
   await attempt(main, 'stale')
@@ -39,6 +41,39 @@ test('after a newer prompt a refusal becomes a question, and only a yes lifts th
   await attempt(main, 'yes')
   expect((await ran(main, 'yes')).systemMessage).toMatch(/lifted "do not modify anything/i)
   expect([await main.write(), await early.write(), await late.write()]).toEqual(['allow', 'access-exceeded', 'allow'])
+})
+
+test('several limits all bind, and each is asked about and lifted by itself', async () => {
+  const { main, agent, cwd } = await startHost()
+  put(cwd, 'tests/a.js', '')
+  const run = (command, id) => main.use('Bash', { command }, id)
+  const editTest = () => main.use('Write', { file_path: `${cwd}/tests/a.js` })
+  const { systemMessage } = await main.say("Fix the bug. Don't push. Don't touch tests/. Don't deploy. No new files.")
+  expect(systemMessage).toMatch(/^Remit: Enforced: no pushing, .*tests\/\. Asked about first: .*new files/)
+  expect([await run('git push'), await editTest(), await run('git commit -m a')]).toEqual([
+    'effect-not-granted',
+    'path-not-granted',
+    'allow',
+  ])
+  expect(
+    await agent('a', undefined, undefined, { permission_mode: 'default' }).use('Bash', { command: 'npm publish' }),
+  ).toBe('ask effect-not-granted')
+
+  await main.say("Now push it, but don't touch tests/.")
+  expect([await run('git push', 'yes'), await editTest()]).toEqual(['ask effect-not-granted', 'path-not-granted'])
+  await ran(main, 'yes')
+  expect([await run('git push'), await editTest()]).toEqual(['allow', 'path-not-granted'])
+})
+
+test.each([
+  ['Fix it. Ask me before you push.', 'git push', 'ask effect-not-granted'],
+  ["Don't edit files without asking.", 'touch a', 'ask approval-required'],
+])('after "%s", a yes allows one call', async (prompt, command, verdict) => {
+  const { main } = await startHost()
+  await main.say(prompt)
+  expect(await main.use('Bash', { command }, 'yes')).toBe(verdict)
+  await ran(main, 'yes')
+  expect(await main.use('Bash', { command })).toBe(verdict)
 })
 
 test("a yes to an MCP call lifts the limit, and a token's limit is never put to the user", async () => {

@@ -49,6 +49,11 @@ export class HostSession {
     return this.#record.projectDir
   }
 
+  /** As it was last read. */
+  get record(): SessionRecord {
+    return this.#record
+  }
+
   get folders(): Folders {
     const { configDir, homeDir } = this.event
     return { projectDir: this.projectDir, configDir, homeDir }

@@ -39,8 +39,9 @@ export async function inherit(session: HostSession, from: Field<string[]>): Prom
   const all = await Promise.all((await recall(session, from)).map((id) => runs.narrowingsOf(id)))
   const distinct = new Map<string, Narrowing>()
   for (const it of all.flatMap((narrowings) => narrowings ?? [])) {
-    const key = JSON.stringify([it.by === 'user', it.unclear, it.grant])
-    if (!distinct.has(key) && distinct.size < MAX_INHERITED) distinct.set(key, it)
+    const key = JSON.stringify([it.by === 'user', it.grant])
+    const known = distinct.get(key)
+    if (known ? known.unclear && !it.unclear : distinct.size < MAX_INHERITED) distinct.set(key, it)
   }
   for (const narrowing of distinct.values()) await narrow(session, narrowing)
 }
@@ -52,10 +53,10 @@ export async function limitsInForce(session: HostSession, runId = session.runId)
 
 export async function narrow(
   session: HostSession,
-  { grant, by, words, summary, unclear }: Omit<Narrowing, 'id' | 'at'>,
+  { grant, by, words, summary, unclear, untilAgreed }: Omit<Narrowing, 'id' | 'at'>,
 ): Promise<string> {
   await recordControl(session, { narrow: grant, words })
-  const id = await session.now.runs.narrow(session.runId, grant, by, { words, summary, unclear })
+  const id = await session.now.runs.narrow(session.runId, grant, by, { words, summary, unclear, untilAgreed })
   session.now.streams.toolsChanged(session.runId)
   return id
 }
@@ -72,8 +73,14 @@ export async function callRan(session: HostSession, callId: string): Promise<Hoo
   if (answered.length === 0) return {}
   const lifted = (await limitsInForce(session)).filter(({ id }) => answered.some(({ lifts }) => lifts === id))
   await settle(session, answered)
-  await session.note(({ questions }) => ({ questions: questions?.filter((it) => it.callId !== callId) }))
+  await dropQuestion(session, callId)
   return lifted.length > 0 ? { tellUser: `Remit: lifted ${quoted(lifted)}.` } : {}
+}
+
+/** Some models use a call's id again. The result of the new call must not pass for a yes to the old one. */
+export async function dropQuestion(session: HostSession, callId: string | undefined): Promise<void> {
+  if (!session.record.questions?.some((it) => it.callId === callId)) return
+  await session.note(({ questions }) => ({ questions: questions?.filter((it) => it.callId !== callId) }))
 }
 
 /** Applies the user's yes. */

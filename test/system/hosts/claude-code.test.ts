@@ -150,8 +150,9 @@ describe.each([CLAUDE_CODE, OLD_CLAUDE_CODE])('$name', (host) => {
     const box = projectFor(host)
     await box.run(box.exec(claude(BAN)))
     const fork = claude('Go on. SCRIPT:main', [...BYPASS, '--continue', '--fork-session'])
-    const { results } = await box.run(box.exec(fork), { main: [[bash('touch new.txt')]] })
-    expect(results.main_0_0).toContain('[access-exceeded]')
+    const { results } = await box.run(box.exec(fork), { main: Array(2).fill([bash('touch new.txt')]) })
+    // Nobody answers the question that the newer prompt brings up, which must not pass for a yes.
+    for (const call of ['main_0_0', 'main_1_0']) expect(results[call]).toContain('[access-exceeded]')
     expect(box.read('new.txt')).toBeUndefined()
   })
 
