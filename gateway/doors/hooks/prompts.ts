@@ -61,8 +61,11 @@ async function limitsOf({ now, projectDir, event }: HostSession, texts: string[]
 /** Returns the ids of the narrowings that carry the limits. */
 async function bind(session: HostSession, limits: StatedLimit[]): Promise<string[]> {
   const ids: string[] = []
-  for (const { grant, words, summary, handling } of limits)
-    if (grant) ids.push(await narrow(session, { grant, by: 'user', words, summary, unclear: handling === 'ask' }))
+  // Of two limits with one grant, the later one counts.
+  const firmLast = limits.toSorted((a, b) => Number(a.handling === 'enforce') - Number(b.handling === 'enforce'))
+  for (const { grant, words, summary, handling, untilAgreed } of firmLast)
+    if (grant)
+      ids.push(await narrow(session, { grant, by: 'user', words, summary, unclear: handling === 'ask', untilAgreed }))
   return ids
 }
 

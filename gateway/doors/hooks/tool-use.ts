@@ -14,7 +14,7 @@ import { agentEnded, launchFailed, lineageOf, typeOfAgent } from './agents.ts'
 import { answerOf, question } from './answers.ts'
 import type { HostSession } from './host-session.ts'
 import { decideLaunch, launchReturned, openLaunch } from './launches.ts'
-import { callRan, noteQuestion } from './narrowings.ts'
+import { callRan, dropQuestion, noteQuestion } from './narrowings.ts'
 import type { Lineage } from './records.ts'
 import type { Ticket } from './tickets.ts'
 
@@ -35,6 +35,7 @@ export async function beforeTool(session: HostSession, call: ToolCall, fileTicke
   const lineage = await lineageOf(session)
   const use = { session, lineage, caller: session.callerOf(lineage), call }
   const { role } = call
+  await dropQuestion(session, call.id)
   await expectTexts(session, call.sends)
   if (call.behindRemit) return vouch(use, fileTicket)
   if (role?.kind === 'resource') {
