@@ -4,7 +4,7 @@ import type { Context, Pass } from './context.ts'
 // Bash evaluates a variable's text as an expression, and runs any substitution in a subscript there. So arithmetic
 // reads only when all that it evaluates is sure to be a number.
 
-const NUMBER = /^-?(\d+|0x[\da-f]+)$/i
+const NUMBER = /^-?(\d+(\.\d+)?|0x[\da-f]+)$/i
 const SHELL_COUNTERS = /^([?#$]|RANDOM|SECONDS|LINENO|EPOCHSECONDS)$/
 const WHY = 'may hold text, which the shell would evaluate as code in arithmetic'
 const INSTEAD = 'compare with [ ], or calculate with expr or awk'

@@ -43,6 +43,10 @@ export interface Context {
   cwd: string | undefined
   /** `cwd` is certain while the pass has seen this many moves. */
   sureAfter: number
+  /** The script that positions refer to. */
+  source: string
+  /** An `||` or a `!` stands before this place, so a failure here may count as a success. */
+  afterSuccess?: boolean
   depth: number
   walkScript(source: string, context: Context): void
 }

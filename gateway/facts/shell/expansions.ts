@@ -50,8 +50,8 @@ export function checkExpansion(node: SyntaxNode, context: Context): void {
       if (!node.script) pass.verdict.giveUp(node.text, 'could not be parsed')
       break
     case 'ExtendedGlob':
-      // zsh reads the parentheses as qualifiers, and some of those run code.
-      if (!/^[\w.|*/-]*$/.test(node.pattern))
+      // Without a `|`, zsh reads the parentheses as qualifiers, and some of those run code.
+      if (!/^[\w.|*/-]*$/.test(node.pattern) || !node.pattern.includes('|'))
         pass.verdict.refuse(node.text, 'is a pattern that may run code', 'use find')
       break
   }

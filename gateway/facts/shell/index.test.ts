@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { classifyCommand } from './index.ts'
@@ -82,5 +83,82 @@ test('bad and oversized input is refused', () => {
   const deep = `${'echo $('.repeat(5000)}ls${')'.repeat(5000)}`
   for (const c of ['echo "a', 'echo $(if)', deep, `${'env '.repeat(5000)}ls`, `echo ${'a'.repeat(MAX_LENGTH)}`]) {
     expect(classifyCommand(c).access, c.slice(0, 20)).toBe('destructive')
+  }
+})
+
+// Each of these writes or runs a program in some shell, on some system, or has a flag that the table does not know.
+const NOT_SHOWN = String.raw`
+arch -arm64 rm -rf build
+a=(1); declare a='($(touch made))'
+xxd -r -ps in.hex victim
+sh -c 'echo hi &>/dev/null touch made'
+echo hi &>/dev/null touch made
+[[ a > victim ]]
+[[ a || touch ]]
+true || [[ a && touch ]]
+[[ a =~ b|touch ]]
+i=1; (( i > 1 ))
+echo $'a\'; touch made; echo \''
+uniq a 10</dev/null
+x='psvar[$(touch made)]'; echo $path[x]
+x='psvar[$(touch made)]'; echo "$#path[x]"
+x='*(e:touch made:)'; echo $~x
+echo *(e/reboot/)
+{ echo a } always { touch made; }
+x=a/-ovictim; sort $x:t a
+printf %d 'psvar[$(touch made)]'
+printf '%s %*s' a 'psvar[$(touch made)]' b
+[ -t 'psvar[$(touch made)]' ]
+COLUMNS='psvar[$(touch made)]'
+read -n PATH
+git diff -L --output=victim
+git stash list -- --output=victim
+git log --some-new-flag
+git cat-file --filters HEAD:a
+kubectl -A events delete --all
+kubectl get pods --kubeconfig a
+podman --out=victim ps
+gh pr view -w
+npm view github:owner/repo#abc
+npm view owner/repo
+npm view a@github:owner/repo
+grep --filter='*:touch made' a b
+sort -k"$k" -t -ovictim
+tree -Lo 1 victim
+tar -tf a.tar --to-command=sh
+python3 -m json.tool a victim
+gofmt -l -w .
+for f in a -ovictim; do sort $f; done`
+test.each(NOT_SHOWN.trim().split('\n'))('is not shown to read: %s', (c) => {
+  expect(classifyCommand(c).access).toBe('destructive')
+})
+
+test('remote writes are seen whatever flags they have', () => {
+  for (const c of rows('aws s3 cp f s3://b/k --acl private ¦ docker build --push . ¦ helm del a ¦ vercel --prod')) {
+    expect(classifyCommand(c).remoteWrite, c).toBe(true)
+  }
+})
+
+test('everyday reading passes, but for the commands that are marked', () => {
+  const lines = readFileSync(new URL('everyday-reads.txt', import.meta.url), 'utf8')
+    .trim()
+    .split('\n')
+    .slice(1)
+  const marked = lines
+    .map((line) => line.replace(/^! /, ''))
+    .map((c) => (classifyCommand(c).access === 'read' ? c : `! ${c}`))
+  expect(marked).toEqual(lines)
+})
+
+test('a relative path is not scratch where the host may run the command in another folder', () => {
+  const options = { scratchDirs: ['/tmp/s'], cwd: '/tmp/s' }
+  expect(classifyCommand('ls > a', options).access).toBe('read')
+  expect(classifyCommand('ls > a', { ...options, cwdMayDiffer: true }).access).toBe('destructive')
+  expect(classifyCommand('git -C /tmp/s/repo status', { ...options, cwd: '/p' }).access).toBe('destructive')
+})
+
+test('what would take the parser quadratic time is refused unparsed', () => {
+  for (const piece of ['<<a ', '$((1+', '$(', '${a:-']) {
+    expect(classifyCommand(`cat ${piece.repeat(20_000)}`).hint, piece).toMatch(/too complex/)
   }
 })

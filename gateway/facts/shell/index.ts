@@ -57,7 +57,7 @@ function examine(command: string, options: ShellOptions, verdict: Verdict, trust
       return pass
     }
     if (command.includes('\0')) verdict.refuse(command, 'holds a NUL character', 'remove it')
-    walkScript(command, { pass, values: new Map(), cwd, sureAfter: 0, depth: 0, walkScript })
+    walkScript(command, { pass, values: new Map(), cwd, sureAfter: 0, source: command, depth: 0, walkScript })
     checkCounted(pass)
   } catch {
     // A fault in the parser, or a stack that an endless expression overflows, must not let a command through.

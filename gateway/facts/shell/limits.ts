@@ -13,3 +13,21 @@ export const MAX_PROGRAM = 4096
 export const MAX_FOLDERS = 8
 export const MAX_LOOP_WORDS = 32
 export const MAX_SHAPES = 64
+/** Here-documents that begin on one line, and brackets that are open at once. */
+export const MAX_DOCUMENTS = 64
+export const MAX_OPEN = 256
+
+/**
+ * Whether the parser would take more than linear time. It looks ahead from each `<<` to the end of its line, and from
+ * each `$(`, `$((`, `${` or `$[` to its end. Quotes are ignored here, so the bounds leave room for text.
+ */
+export function isCostly(source: string): boolean {
+  let [documents, open] = [0, 0]
+  for (const [token] of source.matchAll(/<<|(?<!\\)\n|[$<>@*+?!=]\(\(?|\(\(|\$[{[]|[)}\]]/g)) {
+    if (token === '\n') documents = 0
+    else if (token === '<<') documents++
+    else open = token.length > 1 ? open + (token.endsWith('((') ? 2 : 1) : Math.max(0, open - 1)
+    if (documents > MAX_DOCUMENTS || open > MAX_OPEN) return true
+  }
+  return false
+}

@@ -12,28 +12,38 @@ import {
 import type { Arg } from './arg.ts'
 import { isNumeric } from './arithmetic.ts'
 import { branch, type Context } from './context.ts'
+import { checkDialects } from './dialects.ts'
 import { dispatch } from './dispatch.ts'
 import { checkExpansion } from './expansions.ts'
-import { MAX_DEPTH, MAX_LOOP_WORDS } from './limits.ts'
+import { isCostly, MAX_DEPTH, MAX_LOOP_WORDS } from './limits.ts'
 import { checkRedirect } from './paths.ts'
 import { bind, checkExport } from './variables.ts'
 import { anyOf, toArg } from './words.ts'
 
 export function walkScript(source: string, context: Context): void {
   context.pass.budget -= source.length
-  walk(parse(source), context)
+  if (context.pass.budget < 0 || isCostly(source)) context.pass.verdict.giveUp(source, 'is too complex to check')
+  else walk(parse(source), { ...context, source })
+}
+
+/** The parser reads these again when they are visited, so nesting them multiplies the work. */
+function isReparsed({ type }: SyntaxNode): boolean {
+  return /^(Command|ArithmeticCommand|Arithmetic|Parameter)Expansion$|^ProcessSubstitution$/.test(type)
 }
 
 /** Visits every node, so that a command is found wherever it is nested. */
 function walk(node: SyntaxNode, context: Context): void {
   const { verdict } = context.pass
   const children = (inner: Context): void => forEachChild(node, (child) => walk(child, inner))
-  if (context.depth > MAX_DEPTH) {
+  if (isReparsed(node)) context.pass.budget -= node.end - node.pos
+  if (context.depth > MAX_DEPTH || context.pass.budget < 0) {
     verdict.giveUp('(…)', 'is nested too deeply to check')
     return
   }
+  checkDialects(node, context)
   switch (node.type) {
     case 'Script': {
+      context.source = node.source ?? context.source
       const [error] = node.errors ?? []
       if (error) verdict.refuse(error.message, 'is a syntax error in bash', 'correct the command')
       children(context)
@@ -116,10 +126,11 @@ function walkPipeline(node: Pipeline, context: Context): void {
   let piped: string | undefined
   for (const command of node.commands) {
     if (command.type !== 'Command') {
-      walk(command, branch(context))
+      walk(command, { ...branch(context), afterSuccess: context.afterSuccess || node.prefixes.length > 0 })
       piped = undefined
       continue
     }
+    checkDialects(command, context)
     walkCommand(command, branch(context), piped)
     const prints = /^(echo|printf)$/.test(command.name?.text ?? '')
     const words = prints ? command.args.map((it) => (it.type === 'Word' ? it.value : it.text)) : undefined
@@ -142,6 +153,7 @@ function walkAndOr(node: AndOr, context: Context): void {
       inner = { ...branch(context), cwd: inner.cwd }
     }
     inner.sureAfter = sureAfter
+    if (node.operators[at - 1] === '||' || (at > 0 && node.operators[at - 2] === '||')) inner.afterSuccess = true
     const { moves } = context.pass
     walk(command, inner)
     // After `cd a &&`, the folder is certain for the rest of the list.
@@ -164,6 +176,14 @@ function walkCommand(node: Command, context: Context, piped?: string): void {
   if (declares && node.args.length > 0 && node.args.every((arg) => arg.type === 'Assignment')) {
     for (const item of node.args) {
       if (node.name?.text === 'export') checkExport(context, item.name, plainValue(item, context))
+      // Bash parses the value again if the variable is an array, and runs any substitution in it.
+      const value = plainValue(item, context)
+      if (
+        item.value.type === 'Word' &&
+        !(value?.exact ? !value.text.startsWith('(') : /^[^(]/.test(value?.text ?? ''))
+      ) {
+        context.pass.verdict.refuse(item.text, 'may be parsed again as an array', 'assign it with no keyword before it')
+      }
       // `local` fails outside a function, so the value is not followed.
       bind(context, item.name)
     }

@@ -40,8 +40,8 @@ export function toArg(word: Word, context: Context, quoted = false): Arg {
         append(part.value, true)
         break
       case 'AnsiCQuoted':
-        // Bash cuts the string at a NUL, and shells differ on numeric escapes.
-        if (/\\[^ntr\\']/.test(part.text)) unknown(false)
+        // Bash cuts the string at a NUL, and shells differ on numeric escapes. To dash, `$'--'` is no flag.
+        if (/\\[^ntr\\']|^\$'-/.test(part.text)) unknown(false)
         else append(part.value, true)
         break
       case 'DoubleQuoted':
@@ -78,6 +78,13 @@ export function toArg(word: Word, context: Context, quoted = false): Arg {
 
   const globbed = word.parts?.some((part) => part.type === 'Glob') && !/[${`\\'"]/.test(word.text)
   arg.onDisk = globbed ? !word.text.includes('dev/') : arg.onDisk && pieces === 1
+  // zsh reads `$a:t` as a part of the value, which may then begin anywhere.
+  if (/\$\w+:[aAcefFghlPqQrsStuwWx&]/.test(word.text) && word.parts?.some((part) => part.type !== 'SingleQuoted')) {
+    const mayBeFlag = !arg.exact || arg.text.includes('-')
+    if (word.text.search(/\$/) <= 1) return { ...arg, text: mayBeFlag ? '' : '…', exact: false, shapes }
+    arg.text = arg.text.slice(0, /^"?([\w./=-]*)/.exec(word.text)?.[1]?.length)
+    arg.exact = false
+  }
   if (!arg.exact) arg.shapes = shapes
   return arg
 }

@@ -25,7 +25,7 @@ function onlyReads(program: string): boolean {
 }
 
 export const awk: Rules = each('awk gawk mawk nawk', (call) => {
-  const [program] = checkFlags(call, { valued: '-Fv', strict: true, leading: true }).operands
+  const [program] = checkFlags(call, { valued: '-Fv', leading: true }).operands
   if (program && !(program.exact && onlyReads(program.text))) {
     call.refuse(
       'has a program that may write or execute',

@@ -14,7 +14,7 @@ const COPYING: FlagSpec = {
 
 function writesOperands(access: Access, spec: FlagSpec, how?: How): Rule {
   return (call) => {
-    for (const path of checkFlags(call, { ...spec, strict: true }).operands) call.writes(path, access, how)
+    for (const path of checkFlags(call, spec).operands) call.writes(path, access, how)
   }
 }
 
@@ -52,7 +52,7 @@ export const files: Rules = {
   mkdir: writesOperands('write', { plain: '-pv --parents --verbose', valued: '-m --mode' }),
   touch: writesOperands('write', { plain: '-acm', valued: '-drt' }),
   rm(call) {
-    const parsed = checkFlags(call, { plain: '-IRdfirv --force --recursive --verbose', strict: true })
+    const parsed = checkFlags(call, { plain: '-IRdfirv --force --recursive --verbose' })
     const wide = has(parsed, '-rR --recursive') || parsed.unclear !== undefined
     for (const path of parsed.operands) call.writes(path, 'destructive', { ...REMOVAL, wide })
   },
@@ -64,7 +64,7 @@ export const files: Rules = {
   }),
   truncate: writesOperands('destructive', { valued: '-s --size' }),
   tee(call) {
-    const parsed = checkFlags(call, { plain: '-aip --append', strict: true })
+    const parsed = checkFlags(call, { plain: '-aip --append' })
     for (const path of parsed.operands) call.writes(path, has(parsed, '-a --append') ? 'write' : 'destructive')
   },
   mktemp: (call) => call.changes('write'),

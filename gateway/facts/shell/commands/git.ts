@@ -2,16 +2,8 @@ import { type Arg, is, list, literal } from '../arg.ts'
 import { type Call, each, type How, type Rule, type Rules } from '../call.ts'
 import { checkFlags, type FlagSpec, has, type Parsed, parseFlags, reader, valuesOf } from '../flags.ts'
 import { moves, patches } from './files.ts'
+import { GIT_READS, passesOn } from './git-reads.ts'
 
-const HISTORY: FlagSpec = {
-  plain: `-0123456789pswbz --oneline --stat --numstat --shortstat --name-only --name-status --cached --staged --follow --all
-    --graph --patch --no-patch --no-merges --no-color --no-ext-diff --reverse --decorate --quiet --text --porcelain --check`,
-  valued: '-GLSn --grep --author --since --until',
-  unsafe: '--output --ext-diff',
-}
-const history = reader(HISTORY)
-// shortlog, blame and others give the short flags meanings of their own.
-const otherHistory = reader({ plain: '--porcelain --line-porcelain --count --text', unsafe: HISTORY.unsafe })
 const LISTING = '--contains --no-contains --merged --no-merged --points-at'
 const HARMLESS_SETTING = /^(color\.\w+=\w+|core\.quotepath=\w+|core\.pager=(cat)?|diff\.(renames|noprefix)=\w+)$/i
 
@@ -21,15 +13,25 @@ const destroys: Rule = (call) => call.changes('destructive')
 /** `write` with these flags alone, since others may amend, force or execute. */
 function additive(spec: FlagSpec): Rule {
   return (call) => {
-    checkFlags(call, { ...spec, strict: true })
+    checkFlags(call, spec)
     call.changes('write')
+  }
+}
+
+/** A remote may be an address, and one with `::` names a helper to run. */
+function namesRemote(spec: FlagSpec): Rule {
+  return (call) => {
+    const { operands } = checkFlags(call, spec)
+    const [first] = operands
+    if ((first && !first.exact) || operands.some((arg) => arg.text.includes('::')))
+      call.refuse('may run a remote helper')
   }
 }
 
 /** `git branch` and `git tag` list, until they are given a name to create. */
 function listsOrCreates(spec: FlagSpec, creating = ''): Rule {
   return (call) => {
-    const parsed = checkFlags(call, { ...spec, strict: true })
+    const parsed = checkFlags(call, spec)
     const lists = parsed.operands.length === 0 || has(parsed, `-l --list ${LISTING}`)
     if (!lists || has(parsed, creating)) call.changes('write')
   }
@@ -87,18 +89,8 @@ function push(call: Call): void {
 }
 
 const SUBCOMMANDS: Rules = {
-  ...each(
-    `status rev-parse ls-files ls-tree cat-file merge-base describe name-rev for-each-ref show-ref show-branch check-ignore
-     check-attr count-objects cherry var version`,
-    () => {},
-  ),
-  ...each('log show diff whatchanged', history),
-  ...each('blame annotate shortlog rev-list diff-tree diff-index diff-files range-diff', otherHistory),
-  grep: reader({ plain: '-EFHIPchilnovw', valued: '-ABCe', unsafe: '-O --open-files-in-pager' }),
-  'ls-remote'(call) {
-    const [remote] = checkFlags(call, { plain: '-hqt --heads --tags --refs --symref', strict: true }).operands
-    if (remote && (!remote.exact || remote.text.includes('::'))) call.refuse('may run a remote helper')
-  },
+  ...GIT_READS,
+  'ls-remote': namesRemote({ plain: '-hqt --heads --tags --refs --symref --get-url --exit-code' }),
   branch: listsOrCreates({
     plain: `-ailrv --all --list --remotes --verbose --show-current --no-color --color --no-column ${LISTING}`,
     valued: '--sort --format',
@@ -109,7 +101,6 @@ const SUBCOMMANDS: Rules = {
       plain:
         '-lz --list --get --get-all --get-regexp --global --local --system --show-origin --show-scope --name-only --bool',
       valued: '-f --file',
-      strict: true,
       leading: true,
     })
     const [first, ...rest] = parsed.operands
@@ -117,19 +108,19 @@ const SUBCOMMANDS: Rules = {
     if (!oneKey && !has(parsed, '-l --list --get --get-all --get-regexp') && !is(first, 'get', 'list')) destroys(call)
   },
   'symbolic-ref'(call) {
-    const { operands } = checkFlags(call, { plain: '-q --short --quiet', strict: true })
+    const { operands } = checkFlags(call, { plain: '-q --short --quiet' })
     if (operands.length > 1 || !operands[0]?.exact) destroys(call)
   },
-  remote: actions({ ...each('show get-url', () => {}), add: writes }, destroys, (call) => {
+  remote: actions({ ...each('show get-url', namesRemote({ plain: '-n push all' })), add: writes }, destroys, (call) => {
     if (!call.args.every((arg) => is(arg, '-v', '--verbose'))) destroys(call)
   }),
   reflog(call) {
     if (call.args.some((arg) => !arg.exact || is(arg, ...list('expire delete drop write')))) destroys(call)
-    history(call)
+    passesOn(call)
   },
   stash: actions(
     {
-      ...each('list show', history),
+      ...each('list show', passesOn),
       ...each('push save', stashes),
       ...each(
         'pop apply',
@@ -145,9 +136,16 @@ const SUBCOMMANDS: Rules = {
   rm: rewrites((parsed) => parsed.operands, { removes: true }),
   mv: moves,
   apply: (call) => patches(call),
-  worktree: actions({ list: () => {}, add: additive({ plain: '--detach', valued: '-b' }) }),
-  submodule: actions({ status: () => {} }, destroys, (call) => call.args.length > 0 && destroys(call)),
-  notes: actions(each('list show', () => {})),
+  worktree: actions({
+    list: reader({ plain: '-vz porcelain verbose' }),
+    add: additive({ plain: '--detach', valued: '-b' }),
+  }),
+  submodule: actions(
+    { status: reader({ plain: 'cached recursive' }) },
+    destroys,
+    (call) => call.args.length > 0 && destroys(call),
+  ),
+  notes: actions(each('list show', reader({}))),
   lfs: actions({ push }),
   subtree: actions({ push }),
   add: additive({ plain: '-ANfuv --all --update' }),
@@ -156,7 +154,7 @@ const SUBCOMMANDS: Rules = {
     valued: '-Fm --message --file --author',
   }),
   fetch(call) {
-    const { operands } = checkFlags(call, { plain: '-qtv --all --tags --quiet', valued: '--depth', strict: true })
+    const { operands } = checkFlags(call, { plain: '-qtv --all --tags --quiet', valued: '--depth' })
     call.changes(operands.every((arg) => arg.exact && !/[+:]/.test(arg.text)) ? 'write' : 'destructive')
   },
   init: additive({ plain: '-q', valued: '-b' }),
@@ -178,10 +176,9 @@ export const git: Rules = {
     const parsed = checkFlags(call, {
       plain: '-P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects',
       valued: '-Cc --git-dir --work-tree --namespace --config-env',
-      unsafe: '--git-dir --config-env',
-      strict: true,
       leading: true,
     })
+    if (has(parsed, '--git-dir --config-env')) call.refuse('takes settings from elsewhere, which may run a program')
     if (!valuesOf(parsed, '-c').every((setting) => setting.exact && HARMLESS_SETTING.test(setting.text))) {
       call.refuse('has a -c setting that may run a program', 'leave it out')
     }

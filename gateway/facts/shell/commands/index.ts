@@ -7,6 +7,7 @@ import { files } from './files.ts'
 import { find } from './find.ts'
 import { gh } from './gh.ts'
 import { git } from './git.ts'
+import { inert } from './inert.ts'
 import { interpreters } from './interpreters.ts'
 import { network } from './network.ts'
 import { packages } from './packages.ts'
@@ -15,10 +16,12 @@ import { sed } from './sed.ts'
 import { wrappers } from './wrappers.ts'
 
 const RULES = new Map(
-  [readers, builtins, files, sed, awk, find, wrappers, interpreters, git, gh, network, packages, cloud].flatMap(
+  [inert, readers, builtins, files, sed, awk, find, wrappers, interpreters, git, gh, network, packages, cloud].flatMap(
     Object.entries<Rule>,
   ),
 )
+
+export const PROGRAMS = [...RULES.keys()]
 
 /** Programs that only print their version when `--version` is their one argument. */
 const VERSIONED =

@@ -2,6 +2,7 @@
 import { type Arg, is, literal } from '../arg.ts'
 import { type Call, each, type Rules } from '../call.ts'
 import { checkFlags, has, parseFlags, valuesOf } from '../flags.ts'
+import { writesSecond } from './readers.ts'
 
 const STARTS_PROCESS =
   /\b(?:system|popen|Popen|exec\w{0,12}|spawn\w{0,8}|run|call|check_call|check_output|getoutput)\b[ (]{1,3}/g
@@ -25,9 +26,7 @@ function runsCode(call: Call, code: readonly Arg[]): void {
 
 function printsJson(call: Call, args: readonly Arg[]): void {
   const plain = '--sort-keys --no-ensure-ascii --json-lines --tab --no-indent --compact'
-  const [input, output] = checkFlags(call, { plain, valued: '--indent', strict: true }, args).operands
-  if (input?.many || input?.splits) call.refuse('would write to its second file', 'pipe the input from cat')
-  if (output) call.writes(output, 'destructive')
+  writesSecond(call, checkFlags(call, { plain, valued: '--indent' }, args).operands)
   // `-m` looks for the module in the working folder first.
   call.trustsFolder()
 }

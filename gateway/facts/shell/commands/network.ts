@@ -25,7 +25,6 @@ export const network: Rules = {
       plain:
         '-46GILSfgiksv --silent --show-error --fail --location --head --include --get --compressed --insecure --verbose',
       valued: `-AHXmouw --header --request --output --max-time --connect-timeout --retry --user --user-agent --write-out ${CURL_BODY}`,
-      strict: true,
     }
     const parsed = parseFlags(call.args, spec)
     const inQuery = has(parsed, '-G --get') && !has(parsed, '-FT --form --form-string --upload-file --json')

@@ -46,7 +46,6 @@ export const sed: Rules = each('sed gsed', (call) => {
     plain: '-Enrsuz --quiet --silent --regexp-extended --null-data --separate --posix --sandbox',
     valued: '-e --expression',
     attached: '-i --in-place',
-    strict: true,
   })
   // BSD sed takes the backup suffix as a word of its own.
   const inPlace = has(parsed, '-i --in-place')

@@ -12,7 +12,7 @@ import {
 } from '../flags.ts'
 
 function leadingFlags(call: Call, spec: FlagSpec): Parsed {
-  return checkFlags(call, { ...spec, strict: true, leading: true })
+  return checkFlags(call, { ...spec, leading: true })
 }
 
 /** For a command that runs its operands, after `skip` of its own. */
@@ -50,8 +50,8 @@ export const wrappers: Rules = {
     const parsed = leadingFlags(call, {
       plain: '-0i --ignore-environment',
       valued: '-CSu --unset --chdir',
-      unsafe: '-S',
     })
+    if (has(parsed, '-S')) call.refuse('splits its own command line', 'leave -S out')
     for (const script of valuesOf(parsed, '-S')) call.runsScript(joined([script, ...parsed.operands]))
     const found = parsed.operands.findIndex((arg) => !arg.text.includes('='))
     const start = found < 0 ? parsed.operands.length : found
@@ -70,6 +70,7 @@ export const wrappers: Rules = {
     })
     if (parsed.operands.length === 0) return
     const markers = flagsNamed(parsed, '-Ii --replace').map((flag) => flag.value ?? literal('{}'))
+    if (markers.length > 4) return call.refuse('has too many markers')
     for (const marker of markers) if (!marker.exact) refuseUnclear(call, marker)
     const words = parsed.operands.map((word) =>
       markers.reduce((arg, marker) => substituted(arg, marker.text, ''), word),
