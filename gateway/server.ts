@@ -21,6 +21,7 @@ import { messageOf, RemitError } from './model/errors.ts'
 import type { Clock, Logger } from './model/runtime.ts'
 import type { History } from './observe/history/history.ts'
 import { Meters } from './observe/metrics/meters.ts'
+import { warnOfMistakes } from './runtime/config-checks.ts'
 import { type ConfigSource, ConfigWatcher } from './runtime/config-watcher.ts'
 import { notifyOfApprovals } from './runtime/notifications.ts'
 import { Runtime } from './runtime/runtime.ts'
@@ -134,6 +135,7 @@ async function start(
     return now.streams.drain(now.config.drain_timeout * 1000)
   })
   for (const { connection, settings } of runtime.current().upstreams.values()) connection.adopt(settings)
+  warnOfMistakes(runtime.current())
   void runtime.current().approvalWatch.resume()
   onClose(notifyOfApprovals(runtime, adminUrl))
   const apply = (load: () => Config): Promise<void> => runtime.reload(() => complete(load()))

@@ -1,6 +1,8 @@
 import type { Approval } from '../model/approval.ts'
 import type { Link } from '../model/chain.ts'
 import type { Decision, Reason } from '../model/decision.ts'
+import type { Access } from '../model/grant.ts'
+import type { Screening } from '../model/labels.ts'
 import type { InputDocument } from '../model/policy-input.ts'
 
 /** The `prev_hash` of a chain's first record. */
@@ -47,6 +49,7 @@ export interface OutcomeRecord {
   duration_ms: number
   /** Why the gateway, and not the upstream, had to answer. */
   error?: string
+  screening?: Screening
 }
 
 /** A sub-agent's admission, at its launch or its first call. */
@@ -74,6 +77,11 @@ export interface ApprovalEndedRecord {
   approval_ended: Pick<Approval, 'id' | 'status' | 'run_id' | 'run' | 'user' | 'agent'> & { held: string }
 }
 
+/** An upstream's own hints now give a tool another access. */
+export interface AccessChangeRecord {
+  access_changed: { server: string; tool: string; was: Access; now: Access }
+}
+
 /** Shows that the log can be written again after a fault. */
 export interface RecoveryRecord {
   recovered_from: string
@@ -88,4 +96,11 @@ export interface ShrinkRecord {
 export type SealReason = 'interval' | 'rotate' | 'continue' | 'exit'
 
 export type LogRecord =
-  DecisionRecord | OutcomeRecord | DelegationRecord | AdminRecord | ApprovalEndedRecord | RecoveryRecord | ShrinkRecord
+  | AccessChangeRecord
+  | DecisionRecord
+  | OutcomeRecord
+  | DelegationRecord
+  | AdminRecord
+  | ApprovalEndedRecord
+  | RecoveryRecord
+  | ShrinkRecord

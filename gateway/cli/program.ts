@@ -53,6 +53,7 @@ export function buildProgram(): Command {
     .option('--token <token>', 'the caller: a token, or - for standard input')
     .option('--type <type>', 'ask as a sub-agent of this type')
     .option('--all', 'also show the tools that it may not call')
+    .option('--pin', 'accept the tools as they are now, and write them to the file that pins names')
     .addOption(configOption())
     .addOption(jsonOption())
     .action(async (names, options) => (await import('./tools.ts')).tools(names, options))

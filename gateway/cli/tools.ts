@@ -4,8 +4,10 @@ import type { Chain } from '../model/chain.ts'
 import { explain } from '../model/decision.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
 import type { Access } from '../model/grant.ts'
+import { strayOverrides } from '../runtime/config-checks.ts'
 import type { Snapshot } from '../runtime/snapshot.ts'
 import { contextTokens } from '../scan/context-tokens.ts'
+import { isDefinition, type Lock, readLock } from '../upstream/pins.ts'
 import type { Upstream } from '../upstream/upstream.ts'
 import { grantOf } from './grant.ts'
 import { offlineCaller, withOfflineSnapshot } from './offline.ts'
@@ -13,11 +15,14 @@ import type { ConfigOptions, GrantOptions, JsonOptions } from './options.ts'
 import { print, printError, printJson } from './output.ts'
 import { printTable } from './table.ts'
 import { readToken } from './token/common.ts'
+import { type Drift, driftOf, printDrift } from './tools/drift.ts'
+import { definitionsOf, pin } from './tools/pin.ts'
 
 interface ToolsOptions extends GrantOptions, ConfigOptions, JsonOptions {
   token?: string
   type?: string
   all?: boolean
+  pin?: boolean
 }
 
 interface Row {
@@ -33,12 +38,20 @@ export async function tools(names: string[], options: ToolsOptions): Promise<voi
   const unknown = names.find((name) => !known.includes(name))
   if (unknown)
     throw new RemitError('invalid-usage', `There is no upstream ${unknown}. ${options.config} has: ${known.join(', ')}`)
-  const rows = await withOfflineSnapshot(config, async (now) => {
+  if (options.pin) return pin(config, names, options)
+  const lock = config.pins && readLock(config.pins.file)
+  const lists = await withOfflineSnapshot(config, async (now) => {
     const caller = await callerOf(options, now)
     const wanted = [...now.upstreams.values()].filter(({ name }) => names.length === 0 || names.includes(name))
-    return (await Promise.all(wanted.map((upstream) => rowsOf(upstream, caller, now)))).flat()
+    return Promise.all(wanted.map((upstream) => listOf(upstream, caller, now, lock)))
   })
-  report(rows, options)
+  const drift = lock && lists.flatMap((it) => it.drift)
+  report(
+    lists.flatMap((it) => it.rows),
+    drift,
+    options,
+  )
+  if (drift?.length) process.exitCode = 1
 }
 
 async function callerOf(options: ToolsOptions, now: Snapshot): Promise<Caller> {
@@ -57,34 +70,48 @@ async function callerOf(options: ToolsOptions, now: Snapshot): Promise<Caller> {
   )
 }
 
-async function rowsOf(upstream: Upstream, caller: Caller, now: Snapshot): Promise<Row[]> {
+async function listOf(
+  upstream: Upstream,
+  caller: Caller,
+  now: Snapshot,
+  lock?: Lock,
+): Promise<{ rows: Row[]; drift: Drift[] }> {
   const call = await now.admit(caller, { kind: 'list', server: upstream.name })
   if (!call.allowed) throw new RemitError('refused', explain(call.decision))
   const entries = await upstream.connection.listTools().catch((error: unknown) => {
     printError(`Upstream ${upstream.name} ${messageOf(error)}, so its tools are left out.`)
     process.exitCode = 1
-    return []
+    return undefined
   })
-  const listed = entries.flatMap((entry) => {
+  if (!entries) return { rows: [], drift: [] }
+  for (const message of strayOverrides(upstream, entries)) printError(message)
+  const drift = lock
+    ? driftOf(upstream.name, lock.get(upstream.name) ?? [], await definitionsOf(upstream, entries))
+    : []
+  const listed = entries.filter(isDefinition).flatMap((entry) => {
     const tool = upstream.describe(entry)
-    return tool ? [{ kind: 'tool' as const, tool, tokens: contextTokens(entry) }] : []
+    return tool
+      ? [{ kind: 'tool' as const, tool, unpinned: upstream.isUnpinned(entry), tokens: contextTokens(entry) }]
+      : []
   })
   const granted = call.visible(listed)
-  return listed.map(({ tool, tokens }, i) => ({
+  const rows = listed.map(({ tool, tokens }, i) => ({
     name: `${tool.server}/${tool.name}`,
     access: tool.access,
     granted: granted[i] === true,
     tokens,
   }))
+  return { rows, drift }
 }
 
-function report(rows: Row[], { all, json }: ToolsOptions): void {
+function report(rows: Row[], drift: Drift[] | undefined, { all, json }: ToolsOptions): void {
   const granted = rows.filter((row) => row.granted)
   const shown = all ? rows : granted
   const [cost = 0, fullCost = 0] = [granted, rows].map((list) => list.reduce((sum, row) => sum + row.tokens, 0))
   if (json) {
     printJson({
       tools: shown,
+      drift,
       granted: { tools: granted.length, tokens: cost },
       full: { tools: rows.length, tokens: fullCost },
     })
@@ -97,4 +124,8 @@ function report(rows: Row[], { all, json }: ToolsOptions): void {
   print(
     `${granted.length} of ${rows.length} tools: about ${about(cost)} context tokens, against ${about(fullCost)} for the full list${share}.`,
   )
+  if (!drift?.length) return
+  print()
+  printDrift(drift)
+  print('\nThese differ from their pins, and a new or changed tool is refused. To accept them: remit tools --pin')
 }

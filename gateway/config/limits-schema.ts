@@ -4,7 +4,7 @@ import { durationSchema } from '../model/duration.ts'
 import { accessSchema, effectsSchema, grantSchema, patternsSchema, pointerSchema } from '../model/grant.ts'
 import { labelsSchema } from '../model/labels.ts'
 import type { AgentEntry, HandoffAction, OperatorLimits, SubagentLimits } from '../model/limits.ts'
-import type { ToolSettings } from '../model/policy-input.ts'
+import type { ToolSettings, UpstreamToolSettings } from '../model/policy-input.ts'
 import { flag, mapOf, section, wholeNumber } from './values.ts'
 
 const maxAge = z.union([z.literal('none'), durationSchema])
@@ -44,11 +44,26 @@ export const handoffsSchema: z.ZodType<OperatorLimits['handoffs']> = z.strictObj
   per_subagent: mapOf(nameSchema, z.strictObject(actions)).optional(),
 })
 
-export const toolSettingsSchema: z.ZodType<ToolSettings> = z.strictObject({
+const toolShape = {
   access: accessSchema.optional(),
   labels: labelsSchema.optional(),
   effects: effectsSchema.optional(),
   writes: z.array(pointerSchema).optional(),
+}
+
+const accessCaseSchema = z.strictObject({
+  argument: pointerSchema,
+  one_of: z.array(z.union([z.string(), z.number(), z.boolean()])).optional(),
+  glob: z.union([z.string().transform((it) => [it]), z.array(z.string())]).optional(),
+  access: accessSchema,
+  effects: effectsSchema.optional(),
+})
+
+export const toolSettingsSchema: z.ZodType<ToolSettings> = z.strictObject(toolShape)
+
+export const upstreamToolSchema: z.ZodType<UpstreamToolSettings> = z.strictObject({
+  ...toolShape,
+  when: z.array(accessCaseSchema).optional(),
 })
 
 export function hostsSchema(path: z.ZodType<string>) {

@@ -26,7 +26,9 @@ export function parseConfig(
   const folder = dirname(resolve(path))
   const file = open(text, path)
   const { value, problems } = expand(file.value() ?? {}, folder, env, beforeRead)
-  return file.parse(configSchema(folder), value, problems)
+  const config = file.parse(configSchema(folder), value, problems)
+  if (config.pins) beforeRead?.(config.pins.file)
+  return config
 }
 
 /** Some top-level keys alone, so that a command needs no credential that it does not use. */

@@ -7,7 +7,7 @@ import { DEFAULT_AUDIENCE } from '../token/claims.ts'
 import { adminAccessShape, checkAdminAccess, withAudience } from './admin-access-schema.ts'
 import { approvalsSchema } from './approvals-schema.ts'
 import { auditShape } from './audit-schema.ts'
-import { flowsSchema, resultsSchema } from './flow-schema.ts'
+import { flowsSchema, pinsSchema, resultsSchema } from './flow-schema.ts'
 import { checkIssuers, issuersSchema, providersSchema, withIssuers } from './issuer-schema.ts'
 import { keyFile } from './key-file.ts'
 import { agentsSchema, handoffsSchema, hostsSchema, subagentsSchema } from './limits-schema.ts'
@@ -100,7 +100,7 @@ export function configSchema(folder: string) {
       handoffs: handoffsSchema.optional(),
       flows: flowsSchema.optional(),
       results: resultsSchema.optional(),
-      pins: path.optional(),
+      pins: pinsSchema(path).optional(),
       approvals: approvalsSchema,
       hosts: hostsSchema(path),
       limits: section(

@@ -2,8 +2,9 @@ import { z } from 'zod'
 import { HOST_SERVER } from '../model/action.ts'
 import { durationSchema } from '../model/duration.ts'
 import { labelsSchema } from '../model/labels.ts'
+import { PRESET_NAMES } from '../upstream/presets.ts'
 import type { UpstreamSettings } from '../upstream/transport.ts'
-import { toolSettingsSchema } from './limits-schema.ts'
+import { upstreamToolSchema } from './limits-schema.ts'
 import { certificates } from './tls-schema.ts'
 import { flag, httpUrl, mapOf, wholeNumber } from './values.ts'
 
@@ -42,9 +43,9 @@ export function upstreamSchema(folder: string, path: z.ZodType<string>): z.ZodTy
       args: z.array(argument).optional(),
       env: mapOf(z.string().regex(/^[^=\0]+$/, 'expected the name of a variable'), argument).optional(),
       cwd: path.optional(),
-      preset: z.enum(['github']).optional(),
+      preset: z.enum(PRESET_NAMES).optional(),
       labels: labelsSchema.optional(),
-      tools: mapOf(z.string(), toolSettingsSchema).optional(),
+      tools: mapOf(z.string(), upstreamToolSchema).optional(),
       roots: flag.default(false),
       check_arguments: flag.default(true),
       timeout: durationSchema.optional(),

@@ -7,7 +7,7 @@ import { agentPath } from '../model/chain.ts'
 import type { Reason } from '../model/decision.ts'
 import { messageOf } from '../model/errors.ts'
 import { FINDING_CLASSES, type Finding } from '../model/finding.ts'
-import type { ResultActions } from '../model/labels.ts'
+import type { ResultActions, Screening } from '../model/labels.ts'
 import { isLarge, offload } from '../model/offload.ts'
 import { giveLabels } from '../runs/labels.ts'
 import type { Deciding } from './admit.ts'
@@ -23,16 +23,6 @@ export interface AnsweredCall {
   outputSchema?: unknown
   /** The call's policy input, as JSON text. It is kept only for a policy that has `package remit.result`. */
   input?: string
-}
-
-/** What screening did, as the outcome record keeps it. */
-export interface Screening {
-  action: 'passed' | 'redacted' | 'withheld'
-  /** With `passed`, what observe mode did not enforce, or what was only to be observed. */
-  reasons?: Reason[]
-  findings?: Finding[]
-  /** The labels that the answer itself brought. */
-  labels?: string[]
 }
 
 export interface ScreeningParts extends Pick<Deciding, 'policies' | 'runs' | 'masker' | 'log'> {

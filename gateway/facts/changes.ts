@@ -34,7 +34,7 @@ export function toolChanges(tool: ToolFacts, args: Record<string, unknown>, cwd?
   const values = (keys ?? []).flatMap((pointer) => valueAt(args, ...stepsOf(pointer)) ?? [])
   // Where nobody said that an argument is a path on disk, a relative one is more likely a path in a repository.
   const paths = values.filter((value) => typeof value === 'string').filter((path) => stated || path.startsWith('/'))
-  const wide = effects.has('delete') || MOVES.test(name)
+  const wide = effects.has('delete') || MOVES.test(name) || name.includes('checkout')
   return {
     effects: [...effects],
     ...placeWrites(

@@ -119,3 +119,8 @@ function factsOf(server: string, name: string, access: Access): ToolFacts {
   const hints = { readOnlyHint: access === 'read', destructiveHint: access === 'destructive' }
   return { server, name, access, annotations: { ...hints, idempotentHint: false, openWorldHint: true } }
 }
+
+/** Whether a tool needs no grant, unless the operator says otherwise. */
+export function passesAlways({ server, name, access }: Pick<ToolFacts, 'server' | 'name' | 'access'>): boolean {
+  return server === HOST_SERVER && access === 'read' && BUILT_IN.get(name)?.passes === true
+}

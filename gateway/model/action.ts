@@ -48,6 +48,10 @@ export interface ToolAction extends Origin, Labelling, Prompting {
   tool: ToolFacts
   /** The upstream does not list it, so `tool` holds MCP's defaults. */
   unknown?: boolean
+  /** Its definition is not among the pins. */
+  unpinned?: boolean
+  /** What its structured result must satisfy, even after redaction. */
+  outputSchema?: unknown
   /** It acts only on the agent's own machine, so it is no unstated write. */
   local?: boolean
   /** It only plans, waits or reports back. It needs no grant, spends no budget and admits no agent. */
@@ -115,7 +119,7 @@ export type Action = (GovernedAction | ListAction | SessionAction | ControlActio
 
 /** One entry of a list that is filtered for a caller. */
 export type ListItem =
-  | { kind: 'tool'; tool: ToolFacts }
+  | { kind: 'tool'; tool: ToolFacts; unpinned?: boolean }
   | { kind: 'resource'; server: string; uri: string }
   | { kind: 'prompt'; server: string; name: string }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import type { FindingClass } from './finding.ts'
+import type { Reason } from './decision.ts'
+import type { Finding, FindingClass } from './finding.ts'
 import { entriesFitting } from './pattern.ts'
 
 /** A label that an agent holds, with the call whose result first brought it. */
@@ -50,4 +51,14 @@ export function labelsOf(
 ): string[] | undefined {
   const labels = new Set([...common, ...entriesFitting(tools, ...names).flatMap((it) => it.labels ?? [])])
   return labels.size > 0 ? [...labels] : undefined
+}
+
+/** What screening did, as the outcome record keeps it. */
+export interface Screening {
+  action: 'passed' | 'redacted' | 'withheld'
+  /** With `passed`, what observe mode did not enforce, or what was only to be observed. */
+  reasons?: Reason[]
+  findings?: Finding[]
+  /** The labels that the answer itself brought. */
+  labels?: string[]
 }

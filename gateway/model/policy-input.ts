@@ -30,6 +30,21 @@ export interface ToolSettings {
   writes?: string[]
 }
 
+/** The same for a tool of an upstream, whose access may depend on an argument. */
+export interface UpstreamToolSettings extends ToolSettings {
+  when?: AccessCase[]
+}
+
+/** The access of those calls in which an argument has one of some values, or with none listed is given at all. */
+export interface AccessCase {
+  /** A JSON Pointer. */
+  argument: string
+  one_of?: (string | number | boolean)[]
+  glob?: string[]
+  access: Access
+  effects?: Effect[]
+}
+
 export interface AgentFacts {
   id: string
   type?: string

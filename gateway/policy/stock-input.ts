@@ -100,6 +100,7 @@ export function actionInput(action: Action, chain: Prepared, data: Prepared, fac
     name: `${server}/${name}`,
     access: action.unknown ? undefined : access,
     local: action.local,
+    unpinned: action.unpinned || undefined,
     passes: action.passes,
     host_checks: action.hostChecks,
   })
@@ -130,9 +131,20 @@ function commonMembers(chain: Prepared, facts: EffectiveFacts, reads: Reads): st
   return `"chain":${chain.json},${JSON.stringify(members).slice(1, -1)}`
 }
 
-function itemOf(item: ListItem): { name: string; access?: string; effects?: string[]; ambiguous?: boolean } {
+function itemOf(item: ListItem): {
+  name: string
+  access?: string
+  effects?: string[]
+  unpinned?: boolean
+  ambiguous?: boolean
+} {
   if (item.kind === 'tool')
-    return { name: `${item.tool.server}/${item.tool.name}`, access: item.tool.access, effects: item.tool.effects }
+    return {
+      name: `${item.tool.server}/${item.tool.name}`,
+      access: item.tool.access,
+      effects: item.tool.effects,
+      unpinned: item.unpinned,
+    }
   if (item.kind === 'prompt') return { name: `${item.server}/${item.name}` }
   const { uri, ambiguous } = normaliseUri(item.uri)
   return { name: `${item.server}/${uri}`, ambiguous }

@@ -3,6 +3,7 @@ import type { Config } from '../config/schema.ts'
 import { messageOf } from '../model/errors.ts'
 import type { Connection } from '../upstream/connection.ts'
 import { ApprovalWatch } from './approval-watch.ts'
+import { warnOfMistakes } from './config-checks.ts'
 import { OpenStreams } from './open-streams.ts'
 import { closeSources, openSnapshot, type Resources, type Snapshot } from './snapshot.ts'
 import { keepStartupKeys } from './startup-keys.ts'
@@ -79,6 +80,7 @@ export class Runtime {
     if (!changed) return
     events.emit('reloaded', 'config', 'ok')
     for (const { connection, settings } of this.#now.upstreams.values()) connection.adopt(settings)
+    warnOfMistakes(this.#now, previous)
     const current = connectionsOf(this.#now)
     for (const connection of connectionsOf(previous)) if (!current.has(connection)) void this.#retire(connection)
     if (!isDeepStrictEqual(listSettings(config), listSettings(previous.config))) streams.toolsChanged()
@@ -112,9 +114,9 @@ function connectionsOf({ upstreams }: Snapshot): Set<Connection> {
 }
 
 /** The settings on which a caller's list of tools depends. A rotated credential must not make every client list again. */
-function listSettings({ subagents, agents, mode, observe, policy, upstreams }: Config): unknown {
+function listSettings({ subagents, agents, mode, observe, policy, pins, upstreams }: Config): unknown {
   const overrides = Object.entries(upstreams).flatMap(([name, { tools, preset }]) =>
     tools || preset ? [[name, tools, preset]] : [],
   )
-  return { subagents, agents, mode, observe, policy, overrides }
+  return { subagents, agents, mode, observe, policy, pins, overrides }
 }

@@ -12,6 +12,7 @@ import type { Call } from '../decide/call.ts'
 import type { Events } from '../decide/events.ts'
 import { Policies } from '../decide/policies.ts'
 import { Recorder } from '../decide/recorder.ts'
+import { openScreen, type ScreeningParts } from '../decide/screening.ts'
 import { isLoopback } from '../http/headers.ts'
 import type { Action, UnreadAction } from '../model/action.ts'
 import type { Decision, Reason } from '../model/decision.ts'
@@ -47,7 +48,7 @@ export interface Resources {
 }
 
 /** One configuration, ready to serve. It never changes, and a call keeps the one that it began with. */
-export interface Snapshot extends Resources, Deciding {
+export interface Snapshot extends Resources, Deciding, ScreeningParts {
   config: Config
   /** The keys of each issuer and identity provider. */
   issuers: ReadonlyMap<string, KeySource>
@@ -69,6 +70,7 @@ const MAX_OLD_CREDENTIALS = 1000
 export async function openSnapshot(config: Config, resources: Resources, previous?: Snapshot): Promise<Snapshot> {
   const { store, events, clock, log } = resources
   const stock = new StockPolicy(config)
+  const [pinsOf, screen] = [await openPins(config), await openScreen(config.results)]
   const { policy, issuers } = await openSources(config, resources, previous)
   // A shorter token would match ordinary text too often to be masked wherever it appears.
   const adminToken = config.admin.token?.match(/.{8,}/) ?? []
@@ -95,7 +97,7 @@ export async function openSnapshot(config: Config, resources: Resources, previou
     const kept = previous?.upstreams.get(name)?.connection
     const limit = config.limits.max_response
     const connection = kept?.serves(settings, limit) ? kept : new Connection(name, settings, limit, resources)
-    return [name, new Upstream(settings, connection)] as const
+    return [name, new Upstream(settings, connection, pinsOf?.(name))] as const
   })
   const now: Snapshot = {
     ...resources,
@@ -105,6 +107,7 @@ export async function openSnapshot(config: Config, resources: Resources, previou
     policy,
     policies: new Policies(stock, policy, config, (seconds) => events.emit('evaluated', seconds)),
     masker,
+    screen,
     recorder: new Recorder({ ...resources, masker, log }, config.decision_log),
     runs,
     approvals: new Approvals(store, runs, config.approvals.ttl, clock, resources.approvalWatch),
@@ -115,6 +118,13 @@ export async function openSnapshot(config: Config, resources: Resources, previou
     refuse: (caller, action, why) => refuse(now, caller, action, why),
   }
   return now
+}
+
+async function openPins({ pins }: Config): Promise<((upstream: string) => (tool: object) => boolean) | undefined> {
+  if (!pins) return undefined
+  const { readLock, pinnedAmong } = await import('../upstream/pins.ts')
+  const lock = readLock(pins.file)
+  return (upstream) => pinnedAmong(lock.get(upstream))
 }
 
 type Sources = Pick<Snapshot, 'policy' | 'issuers'>

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
-import { valueAt } from '../json/value.ts'
+import { type JsonObject, valueAt } from '../json/value.ts'
 import { ACCESS_LEVELS } from '../model/grant.ts'
 import type { ToolFacts } from '../model/policy-input.ts'
 import type { Clock } from '../model/runtime.ts'
@@ -10,6 +10,8 @@ import { describeTool } from './tool-access.ts'
 export interface CatalogueEntry {
   facts: ToolFacts
   inputSchema: unknown
+  /** As the upstream listed it. It may list one name twice. */
+  definitions: JsonObject[]
 }
 
 type Tools = ReadonlyMap<string, CatalogueEntry>
@@ -23,6 +25,8 @@ interface Slot {
 export interface CatalogueOptions {
   server: string
   fetch(view: View): Promise<unknown[]>
+  /** Hears of each list that is fetched whole, and of each page that a client is sent. */
+  onList(items: readonly unknown[], whole: boolean): void
   clock: Clock
 }
 
@@ -70,6 +74,7 @@ export class Catalogue {
 
   /** Forgets a view if a list that a client is getting shows it to be out of date. */
   compare(view: View, items: readonly unknown[]): void {
+    this.#options.onList(items, false)
     const tools = this.#slots.get(keyOf(view))?.tools
     if (!tools) return
     const differs = (item: unknown): boolean => {
@@ -85,6 +90,7 @@ export class Catalogue {
       if (error instanceof UpstreamError && error.rpcError?.code === -32601) return []
       throw error
     })
+    this.#options.onList(items, true)
     const digest = hash('sha256', JSON.stringify(items))
     slot.tools = this.#lists.get(digest) ?? this.#index(items)
     slot.fetchedAt = this.#options.clock()
@@ -94,11 +100,15 @@ export class Catalogue {
 
   #index(items: unknown[]): Tools {
     const tools = new Map<string, CatalogueEntry>()
-    const rank = (entry: CatalogueEntry | undefined): number => (entry ? ACCESS_LEVELS.indexOf(entry.facts.access) : -1)
+    const rank = (entry: CatalogueEntry): number => ACCESS_LEVELS.indexOf(entry.facts.access)
     for (const item of items) {
       const entry = this.#entry(item)
+      if (!entry) continue
       // Of two tools with one name, either might be the one that runs.
-      if (entry && rank(entry) > rank(tools.get(entry.facts.name))) tools.set(entry.facts.name, entry)
+      const other = tools.get(entry.facts.name)
+      const definitions = other?.definitions ?? []
+      definitions.push(...entry.definitions)
+      tools.set(entry.facts.name, { ...(other && rank(other) >= rank(entry) ? other : entry), definitions })
     }
     return tools
   }
@@ -107,7 +117,7 @@ export class Catalogue {
     const name = valueAt(item, 'name')
     if (typeof name !== 'string') return undefined
     const facts = describeTool(this.#options.server, name, valueAt(item, 'annotations'))
-    return { facts, inputSchema: valueAt(item, 'inputSchema') }
+    return { facts, inputSchema: valueAt(item, 'inputSchema'), definitions: [item as JsonObject] }
   }
 }
 

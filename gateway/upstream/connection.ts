@@ -2,14 +2,16 @@ import { isDeepStrictEqual } from 'node:util'
 import { messageOf } from '../model/errors.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
 import { Catalogue } from './catalogue.ts'
-import { OwnClient, UpstreamError } from './client.ts'
+import { OwnClient, UpstreamError, type View } from './client.ts'
 import { HttpTransport } from './http.ts'
+import { type AccessChange, SeenTools } from './seen-tools.ts'
 import { StdioTransport } from './stdio/transport.ts'
 import { MODERN_REVISION, silenceLimitMs, type Transport, type UpstreamSettings } from './transport.ts'
 
 export interface ConnectionParts {
   /** Applied to whatever the upstream wrote, before it is logged. */
   mask(text: string): string
+  decisionLog?: { write(record: { access_changed: AccessChange & { server: string } }): unknown }
   clock: Clock
   log: Logger
 }
@@ -27,6 +29,7 @@ export class Connection {
   readonly name: string
   readonly transport: Transport
   readonly catalogue: Catalogue
+  readonly seen: SeenTools = new SeenTools((change) => this.#accessChanged(change))
   health: UpstreamHealth = { status: 'unknown' }
   readonly #maxResponseBytes: number
   readonly #parts: ConnectionParts
@@ -51,7 +54,12 @@ export class Connection {
       timeoutMs: (method) => silenceLimitMs(this.#settings, method, false),
       mask: parts.mask,
     })
-    this.catalogue = new Catalogue({ server: name, fetch: (view) => this.#client.listTools(view), clock: parts.clock })
+    this.catalogue = new Catalogue({
+      onList: (items, whole) => this.seen.note(items, whole),
+      server: name,
+      fetch: (view) => this.#client.listTools(view),
+      clock: parts.clock,
+    })
   }
 
   get retired(): boolean {
@@ -101,10 +109,14 @@ export class Connection {
     })
   }
 
-  /** Its whole tool list, in whichever generation of MCP it speaks. */
-  listTools(): Promise<unknown[]> {
+  /** Its whole tool list, in one view, or else in whichever generation of MCP it speaks. */
+  async listTools(view?: View): Promise<unknown[]> {
     const client = this.#client
-    return client.inSession((view) => client.listTools(view)).catch(orModern(() => client.listTools(MODERN)))
+    const tools = await (view
+      ? client.listTools(view)
+      : client.inSession((own) => client.listTools(own)).catch(orModern(() => client.listTools(MODERN))))
+    this.seen.note(tools, true)
+    return tools
   }
 
   /** Checks now, so that a wrong address, command or credential shows before the first call, and again while it fails. */
@@ -164,6 +176,17 @@ export class Connection {
       onHealth,
       onToolsChanged: (session) => this.catalogue.forget({ modern: false, session }),
     })
+  }
+
+  #accessChanged({ tool, was, now }: AccessChange): void {
+    const { log, mask, decisionLog } = this.#parts
+    const change = { server: this.name, tool: mask(tool.slice(0, 1024)), was, now }
+    log.warn(change, "a tool's own hints now give it another access")
+    try {
+      decisionLog?.write({ access_changed: change })
+    } catch {
+      // The failure shows in health, and refuses the next call.
+    }
   }
 
   #report(error: string | undefined, detail?: HealthDetail): void {

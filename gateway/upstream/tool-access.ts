@@ -1,8 +1,9 @@
-import { valueAt } from '../json/value.ts'
-import type { Access } from '../model/grant.ts'
-import { statedOf } from '../model/pattern.ts'
-import type { Annotations, ToolFacts } from '../model/policy-input.ts'
-import { githubEffects, PRESETS } from './presets.ts'
+import { PointerTree } from '../facts/pointer.ts'
+import { foldKey, valueAt } from '../json/value.ts'
+import { ACCESS_LEVELS, type Access } from '../model/grant.ts'
+import { fitsPattern, statedOf } from '../model/pattern.ts'
+import type { AccessCase, Annotations, ToolFacts } from '../model/policy-input.ts'
+import { PRESETS } from './presets.ts'
 import type { UpstreamSettings } from './transport.ts'
 
 /** A tool as its server describes it, with MCP's defaults for the hints that it leaves out. */
@@ -11,16 +12,59 @@ export function describeTool(server: string, name: string, hints?: unknown): Too
   return { server, name, access: accessOf(annotations), annotations }
 }
 
-/** A tool's access is the operator's word, else the preset's, else the server's own. */
+/**
+ * A tool's access is the operator's word, else the preset's, else the server's own. Where it depends on an argument,
+ * `args` is the call's as JSON text. Without a call, as in a list, it is the least that any call could need.
+ */
 export function withOverrides(
   tool: ToolFacts,
   { tools, preset }: Pick<UpstreamSettings, 'tools' | 'preset'>,
+  args?: string,
 ): ToolFacts {
   const stated = statedOf(tools, tool.name)
-  if (!stated && !preset) return tool
-  const access = stated?.access ?? (preset && PRESETS[preset].get(tool.name)) ?? tool.access
-  const effects = stated?.effects ?? (preset && tool.access !== 'read' ? githubEffects(tool.name) : undefined)
-  return { ...tool, access, ...(effects && { effects }), ...(stated?.writes && { path_arguments: stated.writes }) }
+  const known = preset && PRESETS[preset](tool)
+  if (!stated && !known) return tool
+  const usual = stated?.access ?? known?.access ?? tool.access
+  // An operator who states a tool's access has overruled the cases in which a preset would lower it.
+  const cases = stated?.when ?? known?.when?.filter((it) => !stated?.access || rank(it.access) > rank(usual)) ?? []
+  const chosen = caseOf(cases, usual, args)
+  const access = chosen?.access ?? usual
+  const onlyReads = chosen?.access === 'read'
+  const effects = chosen?.effects ?? (onlyReads ? undefined : (stated?.effects ?? known?.effects))
+  const writes = onlyReads ? undefined : (stated?.writes ?? known?.writes)
+  return { ...tool, access, ...(effects && { effects }), ...(writes && { path_arguments: writes }) }
+}
+
+/** Of several cases that apply, the one with the highest access counts. */
+function caseOf(cases: AccessCase[], usual: Access, args: string | undefined): AccessCase | undefined {
+  if (cases.length === 0) return undefined
+  const ranked = cases.toSorted((a, b) => rank(a.access) - rank(b.access))
+  if (args === undefined) return ranked.find((it) => rank(it.access) < rank(usual))
+  const tree = new PointerTree(args)
+  return ranked.findLast((it) => applies(it, tree.valuesAt(it.argument), rank(it.access) < rank(usual)))
+}
+
+/**
+ * Doubt always costs the caller. A case that lowers access needs exactly a listed value. One that raises it also takes
+ * the key or the value in another letter case or type, since servers such as GitHub's accept those.
+ */
+function applies({ one_of, glob }: AccessCase, values: string[] | undefined, lowers: boolean): boolean {
+  if (values === undefined || (values.length === 1 && values[0] === 'null')) return false
+  if (values.length === 0) return !lowers
+  if (!one_of && !glob) return true
+  const spelling = (it: unknown): unknown => (lowers ? it : foldKey(String(it).trim()))
+  const listed = (json: string): boolean => {
+    const parsed: unknown = JSON.parse(json)
+    if (typeof parsed === 'object') return !lowers
+    const value = spelling(parsed)
+    if (one_of?.some((it) => spelling(it) === value)) return true
+    return typeof value === 'string' && glob?.some((it) => fitsPattern(String(spelling(it)), value)) === true
+  }
+  return lowers ? values.every(listed) : values.some(listed)
+}
+
+function rank(access: Access): number {
+  return ACCESS_LEVELS.indexOf(access)
 }
 
 function withDefaults(hints: unknown): Annotations {

@@ -1,4 +1,5 @@
-import type { ToolSettings } from '../model/policy-input.ts'
+import type { UpstreamToolSettings } from '../model/policy-input.ts'
+import type { PresetName } from './presets.ts'
 
 export interface UpstreamSettings {
   url?: string
@@ -9,10 +10,11 @@ export interface UpstreamSettings {
   args?: string[]
   env?: Record<string, string>
   cwd?: string
-  preset?: 'github'
+  preset?: PresetName
   /** Whoever calls one of its tools, or reads a resource or prompt, takes these. */
   labels?: string[]
-  tools?: Record<string, ToolSettings>
+  /** By a tool's name, or a pattern of names. */
+  tools?: Record<string, UpstreamToolSettings>
   /** Lets clients name their roots. Some servers take those in place of the folders that they were started with. */
   roots: boolean
   check_arguments: boolean

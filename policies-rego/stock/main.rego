@@ -24,6 +24,11 @@ hidden contains {"item": i, "rule": "access-exceeded"} if {
 	exceeds(bound.grant, item.access)
 }
 
+hidden contains {"item": i, "rule": "tool-changed"} if {
+	some i, item in input.items
+	item.unpinned
+}
+
 hidden contains {"item": i, "rule": "tool-not-granted"} if {
 	input.kind == "tool"
 	some bound in bounds

@@ -15,6 +15,15 @@ deny contains reason("unknown-tool", "catalogue", [
 }
 
 # METADATA
+# description: Under `pins`, a tool may be called only as it was defined when the operator reviewed it.
+deny contains reason("tool-changed", "pins", [
+	$"{input.tool.name} is new, or has changed since the operator pinned it.",
+	"Report this: the operator can review it with `remit tools`.",
+]) if {
+	input.tool.unpinned
+}
+
+# METADATA
 # description: A grant's `access` is a ceiling.
 deny contains reason("access-exceeded", source(bound), [
 	$"{input.tool.name} needs {input.tool.access} access, but {holder(bound)} allows only {bound.grant.access}.",

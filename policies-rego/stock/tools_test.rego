@@ -45,3 +45,7 @@ test_a_tool_that_passes_is_refused_only_by_name if {
 		denied(facts([full_root, granted({"deny_tools": [pattern]})], passing)) == {"tool-not-granted"}
 	}
 }
+
+test_a_tool_that_is_not_pinned_is_refused if {
+	denied(object.union(read_call([full_root]), {"tool": {"unpinned": true}})) == {"tool-changed"}
+}

@@ -10,6 +10,7 @@ import { valueAt } from '../../json/value.ts'
 import { messageOf } from '../../model/errors.ts'
 import { ACCESS_LEVELS } from '../../model/grant.ts'
 import { shellQuote } from '../../model/text.ts'
+import { strayLabels, strayOverrides } from '../../runtime/config-checks.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { readClaims } from '../../token/read.ts'
 import { withOfflineSnapshot } from '../offline.ts'
@@ -62,6 +63,7 @@ async function checkConfig(file: string): Promise<Finding[]> {
       Promise.all([
         ...checkKeys(now, join(dirname(file), 'orchestrator.jwk'), config.audience),
         ...checkUpstreams(now),
+        ...strayLabels(now).map((detail) => ({ check: 'flows', ok: false, detail })),
       ]),
     )
     const observing = config.mode === 'observe' ? ', in observe mode: policy refuses nothing' : ''
@@ -96,7 +98,12 @@ function checkKeys({ issuers, authenticate }: Snapshot, keyFile: string, audienc
 function checkUpstreams({ upstreams, masker }: Snapshot): Promise<Finding>[] {
   return [...upstreams].map(async ([name, upstream]) => {
     const finding = await attempt(`upstream ${name}`, async () => {
-      const tools = (await upstream.connection.listTools()).map((item) => upstream.describe(item))
+      const listed = await upstream.connection.listTools()
+      const changed = upstream.changedTools()?.join(', ')
+      const drift = changed ? [`These tools differ from their pins: ${changed}. \`remit tools\` shows how.`] : []
+      const problems = [...strayOverrides(upstream, listed), ...drift]
+      if (problems.length > 0) throw new Error(problems.join(' '))
+      const tools = listed.map((item) => upstream.describe(item))
       const counts = ACCESS_LEVELS.map((access) => `${tools.filter((it) => it?.access === access).length} ${access}`)
       return `tools: ${counts.join(', ')}`
     })

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { isObject, tryParse, valueAt } from '../../json/value.ts'
 import { RemitError } from '../../model/errors.ts'
 import { loadOnce } from '../../policy/operator/source.ts'
@@ -5,6 +6,8 @@ import { readLogs } from '../log/files.ts'
 import { oneLine, print, printError, printJson } from '../output.ts'
 import { printTable } from '../table.ts'
 import { type Candidate, type LoggedDecision, type Replay, recordSchema, replay } from './replay.ts'
+import { type ReplayLimits, readReplayLimits } from './replay-limits.ts'
+import { type Rejudged, ReplayedRuns } from './replay-runs.ts'
 import { candidateSettings, configPath, type PolicyOptions } from './settings.ts'
 
 interface LogOptions extends PolicyOptions {
@@ -13,11 +16,14 @@ interface LogOptions extends PolicyOptions {
 }
 
 interface Report {
-  revision: string
-  /** Decisions in which the operator's Rego has a say. */
+  /** Of the Rego, if there is any. */
+  revision?: string
+  /** Decisions in which the operator's Rego or configuration has a say. */
   replayed: number
   changed: number
   uncertain: number
+  /** How many decisions each rule would refuse or hold, changed or not. */
+  refusals: Record<string, number>
   /** Lines that are not records, such as a last one cut short. */
   unreadable: number
   /** Those that change, or might. */
@@ -30,28 +36,45 @@ export async function evaluateLog(tool: string | undefined, options: LogOptions)
   if (tool !== undefined) {
     throw new RemitError('invalid-usage', `--log takes no tool. To try a folder or bundle, use --policy ${tool}`)
   }
-  const report = await replayLog(options, await loadOnce(candidateSettings(options.policy, options)))
+  const limits = readReplayLimits(options)
+  const candidate = await candidateOf(options, limits)
+  const runs = await ReplayedRuns.open(limits, candidate.policy?.readsCalls ?? false)
+  const report = await replayLog(options, candidate, runs).finally(() => runs.close())
   if (options.json) printJson(report)
   else printReport(report)
 }
 
-async function replayLog(options: LogOptions, candidate: Candidate): Promise<Report> {
-  const { revision } = candidate.policy
-  const report: Report = { revision, replayed: 0, changed: 0, uncertain: 0, unreadable: 0, decisions: [] }
+async function candidateOf(options: LogOptions, { policy, flows, agents }: ReplayLimits): Promise<Candidate> {
+  const hasRego = options.policy !== undefined || policy !== undefined || existsSync('policies')
+  return hasRego || !(flows || agents) ? loadOnce(candidateSettings(options.policy, options)) : {}
+}
+
+async function replayLog(options: LogOptions, candidate: Candidate, runs: ReplayedRuns): Promise<Report> {
+  const revision = candidate.policy?.revision
+  const report: Report = {
+    revision,
+    replayed: 0,
+    changed: 0,
+    uncertain: 0,
+    refusals: Object.create(null),
+    unreadable: 0,
+    decisions: [],
+  }
   let last: LoggedDecision | undefined
   for await (const line of linesOf(options)) {
     const parsed = tryParse(line)
     const decision = recordSchema.safeParse(parsed).data
     last = decision ?? last
-    const record = decision ?? firstCallLaunch(parsed, last)
     if (!isObject(parsed)) report.unreadable++
-    const result = record && replay(record, decision ? line : JSON.stringify(record), candidate)
-    if (!result) continue
-    const [changed, uncertain] = [result.was !== result.would_be, result.uncertain.length > 0]
-    report.replayed++
-    report.changed += Number(changed)
-    report.uncertain += Number(uncertain)
-    if ((changed || uncertain) && report.decisions.length < MAX_LISTED) report.decisions.push(result)
+    if (decision) {
+      await runs.play(decision, line, (now?: Rejudged) =>
+        goesOn(decision, count(report, replay(decision, line, candidate, now))),
+      )
+    } else {
+      const launch = candidate.policy && firstCallLaunch(parsed, last)
+      if (launch) count(report, replay(launch, JSON.stringify(launch), candidate))
+      await runs.note(parsed)
+    }
   }
   if (!last)
     throw new RemitError(
@@ -59,6 +82,26 @@ async function replayLog(options: LogOptions, candidate: Candidate): Promise<Rep
       `${options.log} holds no decision. Give the file that decision_log.file names.`,
     )
   return report
+}
+
+function count(report: Report, result: Replay | undefined): Replay | undefined {
+  if (!result) return undefined
+  const [changed, uncertain] = [result.was !== result.would_be, result.uncertain.length > 0]
+  report.replayed++
+  report.changed += Number(changed)
+  report.uncertain += Number(uncertain)
+  const rules = new Set(result.would_be === 'allow' ? [] : result.reasons.map(({ rule }) => rule))
+  for (const rule of rules) report.refusals[rule] = (report.refusals[rule] ?? 0) + 1
+  if ((changed || uncertain) && report.decisions.length < MAX_LISTED) report.decisions.push(result)
+  return result
+}
+
+/** Whether the rest of the run is replayed as if the action happened. A new question is taken to get a yes. */
+function goesOn({ result }: LoggedDecision, replayed: Replay | undefined): boolean {
+  return (
+    replayed !== undefined &&
+    (replayed.would_be === 'allow' || (replayed.would_be === 'ask' && (result.outcome === 'allow' || !result.approval)))
+  )
 }
 
 /** A sub-agent with a token signed offline is launched by its first call, and that launch has no decision of its own. */
@@ -73,7 +116,21 @@ function firstCallLaunch(record: unknown, call: LoggedDecision | undefined): Log
   const launch = { agent, type, number, task: links.at(-1)?.task }
   return {
     ...call,
-    input: { kind: 'launch', now, issuer, user, claims, run, instruction, agent: parent, chain, launch, findings: [] },
+    input: {
+      kind: 'launch',
+      now,
+      issuer,
+      user,
+      claims,
+      run,
+      instruction,
+      agent: parent,
+      chain,
+      launch,
+      labels: call.input.labels,
+      calls: call.input.calls,
+      findings: [],
+    },
     result: { outcome: 'allow', reasons: [] },
     masked: [],
     cut: [],
@@ -86,7 +143,7 @@ async function* linesOf(options: LogOptions): AsyncGenerator<string> {
   for await (const batch of lines) for (const { bytes } of batch) yield bytes.toString()
 }
 
-function printReport({ revision, replayed, changed, uncertain, unreadable, decisions }: Report): void {
+function printReport({ revision, replayed, changed, uncertain, refusals, unreadable, decisions }: Report): void {
   const rows = decisions.map((it) => [
     it.decision_id,
     it.agent,
@@ -97,6 +154,9 @@ function printReport({ revision, replayed, changed, uncertain, unreadable, decis
   ])
   if (rows.length > 0) printTable([['DECISION', 'AGENT', 'ACTION', 'CHANGE', 'RULES', ''], ...rows])
   if (rows.length === MAX_LISTED) print(`Only the first ${MAX_LISTED} are listed.`)
-  print(`Revision ${oneLine(revision)} would change ${changed} of ${replayed} decisions. ${uncertain} uncertain.`)
+  const byRule = Object.entries(refusals).map(([rule, times]) => `${oneLine(rule)} ${times}`)
+  if (byRule.length > 0) print(`Refused or held, by rule: ${byRule.join(', ')}.`)
+  const subject = revision === undefined ? 'The configuration' : `Revision ${oneLine(revision)}`
+  print(`${subject} would change ${changed} of ${replayed} decisions. ${uncertain} uncertain.`)
   if (unreadable > 0) printError(`Passed over ${unreadable} lines that are not JSON records.`)
 }

@@ -1,8 +1,8 @@
 import { loadConfig } from '../../config/load.ts'
-import { toolChanges } from '../../facts/changes.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
+import { isDefinition } from '../../upstream/pins.ts'
 import { describeTool } from '../../upstream/tool-access.ts'
 import { offlineCaller, withOfflineSnapshot } from '../offline.ts'
 import { printJson } from '../output.ts'
@@ -45,9 +45,8 @@ function lookUp({ upstreams, config: { hosts } }: Snapshot): ToolLookup {
         `Upstream ${server} ${messageOf(error)}, so its tools are not known.`,
       )
     })
-    const tool = entries.map((entry) => upstream.describe(entry)).find((it) => it?.name === name)
-    return tool
-      ? { server, tool, changes: toolChanges(tool, args) }
-      : { server, tool: describeTool(server, name), unknown: true }
+    const listed = entries.filter(isDefinition).filter((it) => it.name === name)
+    const entry = listed[0] && { facts: describeTool(server, name, listed[0].annotations), definitions: listed }
+    return { server, ...upstream.describeCall(name, entry, { value: args, json: JSON.stringify(args) }) }
   }
 }

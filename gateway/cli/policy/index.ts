@@ -46,7 +46,7 @@ export function registerPolicy(program: Command): void {
     .option('--prompt <server/name>', 'get a prompt instead')
     .option('--launch <type>', 'launch a sub-agent instead')
     .option('--token <token>', "the caller's token (default: $REMIT_TOKEN)")
-    .option('--log <file>', 'list the decisions in this log that the policy would change')
+    .option('--log <file>', 'list the decisions in this log that the policy, flows and agents would change')
     .option('--policy <path>', 'a folder or bundle to try in place of the configured policy')
     .option(...CONFIG)
     .option(...OPA)
@@ -55,4 +55,12 @@ export function registerPolicy(program: Command): void {
       if (options.log === undefined) await (await import('./eval.ts')).evaluate(tool, options)
       else await (await import('./eval-log.ts')).evaluateLog(tool, options)
     })
+
+  policy
+    .command('suggest')
+    .description('print the narrowest agents entries that allow what each type of sub-agent did')
+    .requiredOption('--log <file>', 'the decision log')
+    .option(...CONFIG)
+    .option(...JSON_OUTPUT)
+    .action(async (options) => (await import('./suggest.ts')).suggest(options))
 }

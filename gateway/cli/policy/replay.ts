@@ -1,15 +1,17 @@
 import { z } from 'zod'
 import { isFirm, judge } from '../../decide/enforcement.ts'
 import { stepsOf } from '../../facts/pointer.ts'
-import { textAt } from '../../json/text.ts'
+import { replaceAt, textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
 import type { Outcome, Reason } from '../../model/decision.ts'
 import { messageOf } from '../../model/errors.ts'
 import { POLICY } from '../../policy/operator/verdict.ts'
 import type { OperatorPolicy } from '../../policy/operator-policy.ts'
+import type { Rejudged } from './replay-runs.ts'
 
 export interface Candidate {
-  policy: OperatorPolicy
+  /** Absent when only the configuration is tried. */
+  policy?: OperatorPolicy
   /** The paths in `input` that it may read. Unknown for a bundle, which may then read any. */
   reads?: string[][]
 }
@@ -49,25 +51,40 @@ const KINDS: unknown[] = ['tool', 'resource', 'prompt', 'launch']
 // What the log puts in place of sensitive text.
 const MASK = '[masked:'
 
-/** What the candidate makes of a past decision, or undefined if the operator's Rego had no say in it. */
-export function replay(record: LoggedDecision, line: string, candidate: Candidate): Replay | undefined {
+/** What the candidate and the configuration make of a past decision, or undefined if they had no say in it. */
+export function replay(record: LoggedDecision, line: string, candidate: Candidate, now?: Rejudged): Replay | undefined {
   const { input, result } = record
-  const stock = result.reasons.filter(({ source, rule }) => source !== POLICY && rule !== 'policy-error')
-  if (!KINDS.includes(input.kind) || stock.some(({ rule }) => isFirm(rule))) return undefined
+  const isPolicy = ({ source, rule }: Reason): boolean => source === POLICY || rule === 'policy-error'
+  const kept = result.reasons.filter((it) => !(candidate.policy && isPolicy(it)) && !now?.replaces(it))
+  if (!KINDS.includes(input.kind) || kept.some(({ rule }) => isFirm(rule))) return undefined
   const was = result.outcome
   const { decision_id, timestamp } = record
   const known = { decision_id, timestamp, agent: String(valueAt(input, 'agent', 'id')), action: actionOf(input), was }
-  if (was === 'deny' && stock.length > 0) return { ...known, would_be: 'deny', reasons: stock, uncertain: [] }
+  const denials = [...(was === 'deny' ? kept : []), ...(now?.deny ?? [])]
+  const unseen = now?.deny.some(({ rule }) => rule === 'argument-not-granted') ? [['arguments']] : []
+  const doubts = (reads: string[][] | undefined): string[] =>
+    hiddenReads(record, reads).map((pointer) => `${pointer} is masked in the log`)
+  if (denials.length > 0) return { ...known, would_be: 'deny', reasons: denials, uncertain: doubts(unseen) }
 
-  const { outcome, reasons } = evaluate(candidate.policy, textAt(line, ['input']) ?? '{}')
+  const { outcome, reasons: own } = evaluate(candidate.policy, inputOf(record, line, now))
+  const asks = [...kept, ...(now?.ask ?? [])]
   const approved = was === 'allow' && result.approval !== undefined
-  const would_be = outcome === 'deny' ? outcome : approved ? 'allow' : stock.length > 0 ? 'ask' : outcome
-  const uncertain = hiddenReads(record, candidate.reads).map((pointer) => `${pointer} is masked in the log`)
+  const would_be = outcome === 'deny' ? outcome : approved ? 'allow' : asks.length > 0 ? 'ask' : outcome
+  const reasons = outcome === 'deny' ? own : [...own, ...asks]
+  const uncertain = candidate.policy ? doubts(candidate.reads) : []
   if (was === 'deny' && would_be !== 'deny') uncertain.push(...unrecorded(record))
   return { ...known, would_be, reasons: reasons.length > 0 ? reasons : result.reasons, uncertain }
 }
 
-function evaluate(policy: OperatorPolicy, input: string): { outcome: Outcome; reasons: Reason[] } {
+/** The logged input, with the labels that today's configuration gives, and with counts if the log has none. */
+function inputOf({ input }: LoggedDecision, line: string, now: Rejudged | undefined): string {
+  const logged = textAt(line, ['input']) ?? '{}'
+  const labelled = replaceAt(logged, ['labels'], JSON.stringify(now?.labels ?? input.labels ?? []))
+  return input.calls || !now?.calls ? labelled : replaceAt(labelled, ['calls'], JSON.stringify(now.calls))
+}
+
+function evaluate(policy: OperatorPolicy | undefined, input: string): { outcome: Outcome; reasons: Reason[] } {
+  if (!policy) return { outcome: 'allow', reasons: [] }
   try {
     return judge(policy.evaluate(input))
   } catch (thrown) {

@@ -26,7 +26,9 @@ async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boo
   const issuers = [...now.issuers].map(
     ([name, source]) => [name, { keys: source.keys().length, error: source.error() }] as const,
   )
-  const upstreams = [...now.upstreams].map(([name, { connection }]) => [name, connection.health] as const)
+  const upstreams = [...now.upstreams].map(
+    ([name, it]) => [name, { ...it.connection.health, changed_tools: it.changedTools() }] as const,
+  )
   const policy = now.policy?.status()
   const ready = !draining && !store && !log && issuers.some(([, { keys }]) => keys > 0)
   const degraded =
@@ -34,7 +36,7 @@ async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boo
     now.decisionLog.problem ||
     policy?.error ||
     issuers.some(([, it]) => it.error) ||
-    upstreams.some(([, it]) => it.status === 'failing')
+    upstreams.some(([, it]) => it.status === 'failing' || it.changed_tools)
   return {
     status: draining ? 'draining' : !ready ? 'failing' : degraded ? 'degraded' : 'ok',
     ready,

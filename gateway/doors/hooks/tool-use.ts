@@ -1,7 +1,6 @@
 import type { Caller } from '../../caller/caller.ts'
 import { preview } from '../../decide/admit.ts'
 import { findTwinKeys } from '../../facts/argument-shape.ts'
-import { toolChanges } from '../../facts/changes.ts'
 import type { HookAnswer, Role, ToolCall, ToolResult } from '../../hosts/event.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
 import { Refusal } from '../../http/refusal.ts'
@@ -118,12 +117,11 @@ async function previewQuestions({ session, caller, call }: Use, hostChecks?: boo
     ?.findTool({ modern: false }, name)
     .catch(() => upstream.findTool({ modern: true, version: MODERN_REVISION }, name))
     .catch(() => undefined)
-  return entry
+  return upstream && entry
     ? preview(session.now, caller, {
         kind: 'tool',
         server,
-        tool: entry.facts,
-        changes: toolChanges(entry.facts, args.value),
+        ...upstream.describeCall(name, entry, args),
         arguments: args,
         hostPrompts: call.canAsk,
         hostChecks,

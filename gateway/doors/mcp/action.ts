@@ -1,12 +1,12 @@
 import { checkArguments } from '../../facts/argument-shape.ts'
-import { readsArguments, toolChanges } from '../../facts/changes.ts'
+import { readsArguments } from '../../facts/changes.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
 import { type Action, type Arguments, NO_ARGUMENTS, type Origin, type ToolAction } from '../../model/action.ts'
 import type { CatalogueEntry } from '../../upstream/catalogue.ts'
 import { UpstreamError } from '../../upstream/client.ts'
-import { describeTool } from '../../upstream/tool-access.ts'
+import { withOverrides } from '../../upstream/tool-access.ts'
 import { lostSession } from './render.ts'
 import { type McpRequest, viewOf } from './request.ts'
 import { checkParamHeaders } from './stateless.ts'
@@ -62,21 +62,8 @@ async function toolAction(
     else throw error
   }
   const { method, server, traceId } = origin
-  const tool = entry?.facts ?? describeTool(upstream.name, name)
-  return {
-    action: {
-      kind: 'tool',
-      method,
-      server,
-      traceId,
-      tool,
-      unknown: !entry,
-      changes: toolChanges(tool, args.value),
-      arguments: args,
-      brings: upstream.labelsOf(name),
-    },
-    fault,
-  }
+  const facts = upstream.describeCall(name, entry, args)
+  return { action: { kind: 'tool', method, server, traceId, ...facts, arguments: args }, fault }
 }
 
 /** What the upstream said of the session or the revision, it would have said of the call. */
@@ -97,7 +84,9 @@ async function argumentFault(
   args: Arguments,
   tool: CatalogueEntry | undefined,
 ): Promise<Refusal | undefined> {
-  const misreads = now.policy !== undefined || (tool !== undefined && readsArguments(tool.facts))
+  const misreads =
+    now.policy !== undefined ||
+    (tool !== undefined && readsArguments(withOverrides(tool.facts, upstream.settings, args.json)))
   if (!upstream.settings.check_arguments || !(misreads || args.json.includes('null'))) return undefined
   const { fault, withoutNulls } = await checkArguments(args, tool?.inputSchema)
   if (withoutNulls !== undefined) args.withoutNulls = withoutNulls

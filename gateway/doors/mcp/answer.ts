@@ -2,6 +2,7 @@ import type { ServerResponse } from 'node:http'
 import type { CallOutcome } from '../../audit/records.ts'
 import type { Call } from '../../decide/call.ts'
 import { explain, type Reason } from '../../model/decision.ts'
+import type { Screening } from '../../model/labels.ts'
 import type { Handle, StreamEvent } from '../../upstream/transport.ts'
 import { Downstream } from './downstream.ts'
 import type { Awaited } from './ownership.ts'
@@ -21,6 +22,8 @@ export class Answer {
   /** Resolves when it has been given, and has left or been lost. */
   readonly over: Promise<void>
   given = false
+  /** What screening made of the upstream's answer, for the record. */
+  screening: Screening | undefined
   readonly #request: McpRequest
   readonly #awaited: Awaited | undefined
   readonly #call: Call
@@ -51,7 +54,7 @@ export class Answer {
     this.given = true
     const awaited = this.#awaited
     if (awaited && outcome) {
-      this.#call.settle({ outcome, error }, awaited.decision)
+      this.#call.settle({ outcome, error, screening: this.screening }, awaited.decision)
       awaited.abandoned = outcome === 'cancelled' || outcome === 'failed'
     }
     // A client that resumes a stream reads nothing but events, and would wait for ever on an error status.

@@ -170,7 +170,9 @@ async function forward(
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end()
   } else {
     const awaited =
-      id !== undefined && method ? { id, idText, method, decision: call.decision.id, onResult } : claim.resumed
+      id !== undefined && method
+        ? { id, idText, method, decision: call.decision.id, call: call.answered, onResult }
+        : claim.resumed
     const relay = new Relay(request, call, awaited, response, memory)
     if (exchange.verb === 'DELETE') upstream.connection.catalogue.forget(viewOf(exchange))
     if (method === 'notifications/cancelled')

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache'
+import type { AnsweredCall } from '../../decide/screening.ts'
 import { idKey, type RequestId } from '../../upstream/transport.ts'
 
 /** A request whose answer is awaited. */
@@ -9,6 +10,8 @@ export interface Awaited {
   method: string
   /** The decision that allowed it. */
   decision: string
+  /** Present when its answer may hold data, and so may be screened. */
+  call?: AnsweredCall
   /** It was cancelled, or the gateway has answered it with an error, so no answer is due on a resumed stream. */
   abandoned?: boolean
   /** Called before its client is given the upstream's result. */
@@ -93,7 +96,8 @@ export class Ownership {
 function table<T extends object | string | true>(): LRUCache<string, T> {
   return new LRUCache<string, T>({
     maxSize: TABLE_SIZE,
-    sizeCalculation: (_, key) => key.length + 200,
+    sizeCalculation: (value, key) =>
+      key.length + 200 + (typeof value === 'object' ? ((value as EventOwner).request?.call?.input?.length ?? 0) : 0),
     ttl: REMEMBER_MS,
   })
 }

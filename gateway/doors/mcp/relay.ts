@@ -2,8 +2,9 @@ import type { ServerResponse } from 'node:http'
 import type { Caller } from '../../caller/caller.ts'
 import type { Call } from '../../decide/call.ts'
 import { faultReason } from '../../decide/faults.ts'
+import { needsScreening, screenAside, screenResponse } from '../../decide/screening.ts'
 import { elements } from '../../json/text.ts'
-import { isObject, tryParse } from '../../json/value.ts'
+import { isObject, type JsonObject, tryParse } from '../../json/value.ts'
 import type { Reason } from '../../model/decision.ts'
 import { messageOf } from '../../model/errors.ts'
 import type { OpenStream } from '../../runtime/open-streams.ts'
@@ -14,6 +15,7 @@ import { Answer } from './answer.ts'
 import { EventTrail } from './event-trail.ts'
 import type { Awaited, InFlight, Ownership } from './ownership.ts'
 import { rejectionOf } from './rejection.ts'
+import { withheldText } from './render.ts'
 import { type McpRequest, timeoutMs } from './request.ts'
 import { outcomeOf, shapeResponse } from './results.ts'
 import { cancelUpstream, passesToClient } from './server-messages.ts'
@@ -45,6 +47,8 @@ export class Relay implements Receiver, OpenStream, InFlight {
   readonly #trail: EventTrail
   #timer: NodeJS.Timeout | undefined
   #status = 0
+  /** The answer has come and is being screened, so nothing more that the upstream does matters. */
+  #screening = false
   #why: string | undefined
 
   constructor(
@@ -100,7 +104,7 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   event(event: StreamEvent): void {
-    if (this.#answer.given) return
+    if (this.#answer.given || this.#screening) return
     try {
       if (this.#status >= 400) this.#rejected(event.data ?? '')
       else if (this.#trail.isForeign(event)) return
@@ -119,7 +123,7 @@ export class Relay implements Receiver, OpenStream, InFlight {
   end(): void {
     const answer = this.#answer
     this.#stopTimer()
-    if (answer.given) return
+    if (answer.given || this.#screening) return
     if (this.#status >= 400) this.#rejected('')
     else if (!this.#awaited) answer.give(this.#status)
     // A server may close a stream that the client can resume, and answer there.
@@ -128,7 +132,7 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   fail(why: string, untouched?: boolean): void {
-    this.#answer.fail(why, untouched)
+    if (!this.#screening) this.#answer.fail(why, untouched)
   }
 
   close(reason?: Reason): void {
@@ -168,18 +172,41 @@ export class Relay implements Receiver, OpenStream, InFlight {
   #message(event: StreamEvent, text: string, value: unknown): void {
     const awaited = this.#awaited
     const { given, client } = this.#answer
-    if (given || !isObject(value)) return
+    if (given || this.#screening || !isObject(value)) return
     this.#timer?.refresh()
     if (!('result' in value) && !('error' in value)) {
       if (client.streaming && passesToClient(this.#request, this.#call, this.#parts.ownership, value))
-        this.#pass({ ...event, data: text })
+        this.#pass({ ...event, data: screenAside(this.#request.now, text) })
     } else if (awaited && value.id === awaited.id) {
       const data = shapeResponse(this.#request, this.#call, awaited.method, text, value)
-      this.#trail.note(event, true)
-      awaited.onResult?.(value.result)
-      this.#answer.give(this.#status, data === event.data ? event : { ...event, data }, outcomeOf(value))
-      if (client.streaming) this.#timer = setTimeout(() => this.#handle.abort(), LINGER_MS).unref()
+      this.#respond(awaited, data === event.data ? event : { ...event, data }, value)
     }
+  }
+
+  /** Gives the client the upstream's response, once it has been screened and its labels are in the store. */
+  #respond(awaited: Awaited, event: StreamEvent, value: JsonObject): void {
+    const { now, exchange } = this.#request
+    const { call } = awaited
+    if (!call || !needsScreening(now, call, value)) {
+      this.#release(awaited, event, value, this.#status)
+      return
+    }
+    this.#screening = true
+    void screenResponse(now, call, event.data ?? '', value).then(({ text, screening }) => {
+      this.#answer.screening = screening
+      if (screening?.action !== 'withheld') return this.#release(awaited, { ...event, data: text }, value, this.#status)
+      const asked = { ...awaited, modern: exchange.modern }
+      const data = withheldText(asked, awaited.decision, screening.reasons ?? [], outcomeOf(value) !== 'ok')
+      this.#release({ ...awaited, onResult: undefined }, { ...event, data }, value, 200)
+    })
+  }
+
+  #release(awaited: Awaited, event: StreamEvent, value: JsonObject, status: number): void {
+    if (this.#answer.given) return
+    this.#trail.note(event, true)
+    awaited.onResult?.(value.result)
+    this.#answer.give(status, event, outcomeOf(value))
+    if (this.#answer.client.streaming) this.#timer = setTimeout(() => this.#handle.abort(), LINGER_MS).unref()
   }
 
   #pass(event: StreamEvent): void {
@@ -198,6 +225,8 @@ export class Relay implements Receiver, OpenStream, InFlight {
     // The upstream has yet to notice that the stream which is being resumed is dead. The client tries again.
     if (status === 409 && this.#request.exchange.verb === 'GET')
       this.#answer.give(status, this.#awaited ? undefined : { data })
+    else if (this.#awaited?.call && !failure && status === this.#status)
+      this.#respond(this.#awaited, { data }, JSON.parse(data))
     else this.#answer.give(status, { data }, failure ? 'failed' : 'error', failure)
   }
 

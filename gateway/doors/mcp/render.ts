@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
 import { Refusal } from '../../http/refusal.ts'
-import { type Decision, explain } from '../../model/decision.ts'
+import { type Decision, explain, type Reason } from '../../model/decision.ts'
 import { formatEvent } from '../../upstream/sse.ts'
 
 /** Outside the range that JSON-RPC and MCP reserve. */
@@ -37,14 +37,28 @@ export function sendDenial(response: ServerResponse, asked: Asked, decision: Dec
     sendJson(response, status, errorText(asked.idText, code ?? REFUSED, explain(decision), data), headers)
     return
   }
+  sendJson(response, 200, toolErrorText(asked, explain(decision), decision), headers)
+}
+
+/** What takes the place of an answer that screening withholds. `failed` says that the answer was an error. */
+export function withheldText(asked: Asked, id: string, reasons: Reason[], failed: boolean): string {
+  const decision: Decision = { id, outcome: 'deny', reasons, warnings: [] }
+  const effect = failed ? 'The call ran and ended in an error, so it may have taken effect' : 'The call did take effect'
+  const text = `${explain(decision)} ${effect}, and only its result is withheld. Do not repeat it.`
+  return asked.method === 'tools/call'
+    ? toolErrorText(asked, text, decision)
+    : errorText(asked.idText, REFUSED, text, decision)
+}
+
+function toolErrorText({ idText, modern }: Asked, text: string, decision: Decision): string {
   // Never `structuredContent`: clients check that against the tool's output schema, and then drop the text.
   const result = {
-    resultType: asked.modern ? 'complete' : undefined,
-    content: [{ type: 'text', text: explain(decision) }],
+    resultType: modern ? 'complete' : undefined,
+    content: [{ type: 'text', text }],
     isError: true,
     _meta: { 'remit/decision': decision },
   }
-  sendJson(response, 200, `{"jsonrpc":"2.0","id":${asked.idText},"result":${JSON.stringify(result)}}`, headers)
+  return `{"jsonrpc":"2.0","id":${idText},"result":${JSON.stringify(result)}}`
 }
 
 export function sendJson(

@@ -58,7 +58,7 @@ function filterList(
     if (kind === 'resource') return { kind, server: upstream.name, uri: name }
     if (kind === 'prompt') return { kind, server: upstream.name, name }
     const tool = upstream.describe(entry)
-    return tool && { kind, tool }
+    return tool && { kind, tool, unpinned: upstream.isUnpinned(entry) || undefined }
   })
   const visible = call.visible(items.filter((item) => item !== undefined))
   let next = 0

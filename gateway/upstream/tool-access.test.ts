@@ -1,0 +1,51 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { fitsPattern } from '../model/pattern.ts'
+import { describeTool, withOverrides } from './tool-access.ts'
+
+const accessOf = (settings, name, args, hints = undefined) =>
+  withOverrides(describeTool('s', name, hints), settings, args && JSON.stringify(args)).access
+
+test('a pattern fits exactly the names that its regular expression does', () => {
+  const text = (units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 })
+  const property = fc.property(text('ab*'), text('ab'), (pattern, name) => {
+    expect(fitsPattern(pattern, name)).toBe(new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(name))
+  })
+  fc.assert(property, { seed: 7, numRuns: 1000 })
+})
+
+test('an exact name beats a pattern, and a longer pattern a shorter', () => {
+  const tools = { '*': { access: 'read' }, get_key: { access: 'destructive' }, 'get_*': { access: 'write' } }
+  expect(['list', 'get_a', 'get_key'].map((name) => accessOf({ tools }, name, {}))).toEqual([
+    'read',
+    'write',
+    'destructive',
+  ])
+})
+
+test('an argument lowers access only as it is listed, and raises it however it is spelled', () => {
+  const when = [
+    { argument: '/method', one_of: ['get'], access: 'read' },
+    { argument: '/method', one_of: ['delete'], access: 'destructive' },
+  ]
+  const access = (args) => accessOf({ tools: { t: { access: 'write', when } } }, 't', args)
+  expect([undefined, { method: 'get' }].map(access)).toEqual(['read', 'read'])
+  expect([{}, { method: 'GET' }, { method: 'put' }, { method: null }].map(access)).toEqual(Array(4).fill('write'))
+  const doubtful = [
+    { method: ' Delete' },
+    { Method: 'delete' },
+    { method: 'get', METHOD: 'x' },
+    { method: ['get', 'delete'] },
+    { method: {} },
+  ]
+  expect(doubtful.map(access)).toEqual(Array(5).fill('destructive'))
+})
+
+test("an operator's access overrules a preset, but not the case in which it guards a file", () => {
+  const settings = {
+    preset: 'playwright',
+    tools: { browser_snapshot: { access: 'read' }, browser_tabs: { access: 'write' } },
+  }
+  expect(accessOf(settings, 'browser_snapshot', { filename: 'a' })).toBe('destructive')
+  expect(accessOf(settings, 'browser_tabs', { action: 'list' })).toBe('write')
+})
