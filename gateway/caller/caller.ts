@@ -12,6 +12,8 @@ export class Caller {
   readonly chain: Chain
   /** The bearer token of the request. It is empty where there was no request, as in a command. */
   readonly token: string
+  /** Its delegation was over when it last shook hands, so each request of it is checked before it reaches an upstream. */
+  seenEnded = false
   readonly #masker: Masker
   #runId: string | undefined
   #userKey: string | undefined

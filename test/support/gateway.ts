@@ -96,6 +96,7 @@ export async function startGateway(settings = {}, options = {}) {
     clock,
     logs,
     reload: gateway.reload,
+    reopenLog: gateway.reopenLog,
     close: gateway.close,
   }
 }

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Caller } from '../../caller/caller.ts'
+import { whyEnded } from '../../decide/admit.ts'
 import { type BodyLimits, readJson, requireJsonType } from '../../http/body.ts'
 import { traceIdOf } from '../../http/headers.ts'
 import { Refusal } from '../../http/refusal.ts'
@@ -56,7 +57,10 @@ export async function readRequest(
   const exchange: Exchange = { verb, headers: forwardedHeaders(headers, modern), session, message, modern, user, agent }
   const standing = upstream.connection.transport.checkSession(exchange)
   if (standing === 'unknown') throw lostSession()
-  if (standing === 'missing') {
+  const opens = session === undefined && (spec?.reach === 'session' || standing === 'missing' || caller.seenEnded)
+  const ended = opens ? await whyEnded(now, caller) : undefined
+  if (opens) caller.seenEnded = ended !== undefined
+  if (standing === 'missing' && !ended) {
     throw new Refusal(
       400,
       'unknown-session',
@@ -68,6 +72,7 @@ export async function readRequest(
   return {
     now,
     caller,
+    ended,
     upstream,
     incoming,
     exchange,

@@ -7,9 +7,12 @@ import { elements } from '../../json/text.ts'
 import { isObject, type JsonObject, tryParse } from '../../json/value.ts'
 import type { Reason } from '../../model/decision.ts'
 import { messageOf } from '../../model/errors.ts'
+import { InOrder } from '../../model/in-order.ts'
+import { isLarge } from '../../model/offload.ts'
 import type { OpenStream } from '../../runtime/open-streams.ts'
 import { UpstreamError } from '../../upstream/client.ts'
 import type { Connection } from '../../upstream/connection.ts'
+import { readLargeAnswer } from '../../upstream/large-answer.ts'
 import type { Handle, Head, Receiver, StreamEvent } from '../../upstream/transport.ts'
 import { Answer } from './answer.ts'
 import { EventTrail } from './event-trail.ts'
@@ -45,10 +48,10 @@ export class Relay implements Receiver, OpenStream, InFlight {
   readonly #handle: Handle
   readonly #answer: Answer
   readonly #trail: EventTrail
+  /** Reading a large message, filtering a list and screening take time, and what the upstream says next must wait for it. */
+  readonly #steps = new InOrder()
   #timer: NodeJS.Timeout | undefined
   #status = 0
-  /** The answer has come and is being screened, so nothing more that the upstream does matters. */
-  #screening = false
   #why: string | undefined
 
   constructor(
@@ -104,27 +107,46 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   event(event: StreamEvent): void {
-    if (this.#answer.given || this.#screening) return
-    try {
-      if (this.#status >= 400) this.#rejected(event.data ?? '')
-      else if (this.#trail.isForeign(event)) return
-      else if (event.data) this.#messages(event, event.data)
-      else this.#pass(event)
-    } catch (error) {
-      this.#handle.abort()
-      if (error instanceof UpstreamError) this.fail(error.message)
-      else {
-        this.#request.now.log.error({ error: messageOf(error) }, 'could not filter an answer')
-        this.#answer.refuse(faultReason(error))
+    const { data = '' } = event
+    if (isLarge(data) || this.#steps.busy) this.#answer.client.count(this.agent, data.length)
+    this.#steps.run(() => {
+      try {
+        return this.#receive(event)?.catch((error: unknown) => this.#fault(error))
+      } catch (error) {
+        return this.#fault(error)
       }
-    }
+    })
   }
 
   end(): void {
+    this.#steps.run(() => this.#ended())
+  }
+
+  #receive(event: StreamEvent): Promise<void> | undefined {
+    const { data } = event
+    if (this.#answer.given) return undefined
+    if (this.#status >= 400) return this.#rejected(data ?? '')
+    if (this.#trail.isForeign(event)) return undefined
+    if (!data) this.#pass(event)
+    else if (isLarge(data)) return readLargeAnswer(data).then((value) => this.#messages(event, data, value))
+    else return this.#messages(event, data, tryParse(data))
+    return undefined
+  }
+
+  #fault(error: unknown): void {
+    this.#handle.abort()
+    if (error instanceof UpstreamError) this.#answer.fail(error.message)
+    else {
+      this.#request.now.log.error({ error: messageOf(error) }, 'could not filter an answer')
+      this.#answer.refuse(faultReason(error))
+    }
+  }
+
+  #ended(): void {
     const answer = this.#answer
     this.#stopTimer()
-    if (answer.given || this.#screening) return
-    if (this.#status >= 400) this.#rejected('')
+    if (answer.given) return
+    if (this.#status >= 400) void this.#rejected('')
     else if (!this.#awaited) answer.give(this.#status)
     // A server may close a stream that the client can resume, and answer there.
     else if (answer.client.streaming && (this.#resumable || this.listening)) answer.give(200, undefined, 'interrupted')
@@ -132,7 +154,7 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   fail(why: string, untouched?: boolean): void {
-    if (!this.#screening) this.#answer.fail(why, untouched)
+    this.#steps.run(() => this.#answer.fail(why, untouched))
   }
 
   close(reason?: Reason): void {
@@ -163,36 +185,40 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   /** What cannot be read is dropped, never passed on raw: it could be a list. */
-  #messages(event: StreamEvent, data: string): void {
-    const value = tryParse(data)
-    if (!Array.isArray(value)) this.#message(event, data, value)
-    else for (const [i, text] of elements(data).entries()) this.#message(event, text, value[i])
+  #messages(event: StreamEvent, data: string, value: unknown): Promise<void> | undefined {
+    return Array.isArray(value) ? this.#batch(event, data, value) : this.#message(event, data, value)
   }
 
-  #message(event: StreamEvent, text: string, value: unknown): void {
+  async #batch(event: StreamEvent, data: string, values: unknown[]): Promise<void> {
+    for (const [i, text] of elements(data).entries()) await this.#message(event, text, values[i])
+  }
+
+  #message(event: StreamEvent, text: string, value: unknown): Promise<void> | undefined {
     const awaited = this.#awaited
     const { given, client } = this.#answer
-    if (given || this.#screening || !isObject(value)) return
+    if (given || !isObject(value)) return undefined
     this.#timer?.refresh()
     if (!('result' in value) && !('error' in value)) {
       if (client.streaming && passesToClient(this.#request, this.#call, this.#parts.ownership, value))
         this.#pass({ ...event, data: screenAside(this.#request.now, text) })
     } else if (awaited && value.id === awaited.id) {
-      const data = shapeResponse(this.#request, this.#call, awaited.method, text, value)
-      this.#respond(awaited, data === event.data ? event : { ...event, data }, value)
+      const shaped = shapeResponse(this.#request, this.#call, awaited.method, text, value)
+      const respond = (data: string): Promise<void> | undefined =>
+        this.#respond(awaited, data === event.data ? event : { ...event, data }, value)
+      return typeof shaped === 'string' ? respond(shaped) : shaped.then(respond)
     }
+    return undefined
   }
 
   /** Gives the client the upstream's response, once it has been screened and its labels are in the store. */
-  #respond(awaited: Awaited, event: StreamEvent, value: JsonObject): void {
+  #respond(awaited: Awaited, event: StreamEvent, value: JsonObject): Promise<void> | undefined {
     const { now, exchange } = this.#request
     const { call } = awaited
     if (!call || !needsScreening(now, call, value)) {
       this.#release(awaited, event, value, this.#status)
-      return
+      return undefined
     }
-    this.#screening = true
-    void screenResponse(now, call, event.data ?? '', value).then(({ text, screening }) => {
+    return screenResponse(now, call, event.data ?? '', value).then(({ text, screening }) => {
       this.#answer.screening = screening
       if (screening?.action !== 'withheld') return this.#release(awaited, { ...event, data: text }, value, this.#status)
       const asked = { ...awaited, modern: exchange.modern }
@@ -215,7 +241,7 @@ export class Relay implements Receiver, OpenStream, InFlight {
     this.#answer.client.write(event)
   }
 
-  #rejected(body: string): void {
+  #rejected(body: string): Promise<void> | undefined {
     const { status, data, failure } = rejectionOf(
       this.#request,
       this.#awaited,
@@ -226,8 +252,9 @@ export class Relay implements Receiver, OpenStream, InFlight {
     if (status === 409 && this.#request.exchange.verb === 'GET')
       this.#answer.give(status, this.#awaited ? undefined : { data })
     else if (this.#awaited?.call && !failure && status === this.#status)
-      this.#respond(this.#awaited, { data }, JSON.parse(data))
+      return this.#respond(this.#awaited, { data }, JSON.parse(data))
     else this.#answer.give(status, { data }, failure ? 'failed' : 'error', failure)
+    return undefined
   }
 
   #giveUp(why: string): void {

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from 'node:http'
 import type { Caller } from '../../caller/caller.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
+import type { Reason } from '../../model/decision.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { OWN_CAPABILITIES, type View } from '../../upstream/client.ts'
 import { type Exchange, META_CAPABILITIES, silenceLimitMs } from '../../upstream/transport.ts'
@@ -14,6 +15,8 @@ export interface McpRequest {
   caller: Caller
   /** The token is a host's, and `caller` is now the agent for which a hook vouched. */
   attributed?: boolean
+  /** Why the caller's delegation is over. It is looked up only for a request that might open a session or start a process. */
+  ended?: Reason
   upstream: Upstream
   incoming: IncomingMessage
   exchange: Exchange

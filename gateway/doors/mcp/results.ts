@@ -3,11 +3,15 @@ import type { Call } from '../../decide/call.ts'
 import { elements, replaceAt, textAt } from '../../json/text.ts'
 import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
 import type { ListItem } from '../../model/action.ts'
+import { turn } from '../../model/offload.ts'
 import { UpstreamError } from '../../upstream/client.ts'
 import { withRelayedCapabilities } from './capabilities.ts'
 import { type ListSpec, METHODS } from './methods.ts'
 import { type McpRequest, viewOf } from './request.ts'
 
+const FIRST_PIECE = 8
+const MAX_PIECE = 1000
+const PIECE_MS = 8
 const LISTS = [...METHODS.values()].flatMap(({ list }) => list ?? [])
 
 /** The upstream's response as this caller gets it. Throws rather than let a list through unfiltered. */
@@ -17,11 +21,12 @@ export function shapeResponse(
   method: string,
   text: string,
   value: JsonObject,
-): string {
+): string | Promise<string> {
   const { result } = value
   if (result === undefined) return text
   const list = METHODS.get(method)?.list ?? strayList(result)
-  if (list) return forOneCaller(filterList(request, call, list, text, result), result, request.exchange.modern)
+  if (list)
+    return filterList(request, call, list, text, result).then((it) => forOneCaller(it, result, request.exchange.modern))
   if (method === 'resources/read') return forOneCaller(text, result, false)
   return method === 'initialize' || method === 'server/discover'
     ? withRelayedCapabilities(text, value, request.upstream.settings.extensions)
@@ -41,13 +46,13 @@ function strayList(result: unknown): ListSpec | undefined {
 }
 
 /** Removes whole entries, and touches nothing else. */
-function filterList(
+async function filterList(
   request: McpRequest,
   call: Call,
   { field, key, kind }: ListSpec,
   text: string,
   result: unknown,
-): string {
+): Promise<string> {
   const { upstream, exchange } = request
   const entries = valueAt(result, field)
   if (!Array.isArray(entries)) throw new UpstreamError(`answered with no list of ${field}`)
@@ -60,10 +65,25 @@ function filterList(
     const tool = upstream.describe(entry)
     return tool && { kind, tool, unpinned: upstream.isUnpinned(entry) || undefined }
   })
-  const visible = call.visible(items.filter((item) => item !== undefined))
+  const visible = await visibleInTurns(
+    call,
+    items.filter((item) => item !== undefined),
+  )
   let next = 0
   const kept = elements(textAt(text, ['result', field]) ?? '[]').filter((_, i) => items[i] && visible[next++])
   return replaceAt(text, ['result', field], `[${kept.join(',')}]`)
+}
+
+/** A list costs its length times the caller's patterns, so the policy gets it in pieces that are sized by their time. */
+async function visibleInTurns(call: Call, items: ListItem[]): Promise<boolean[]> {
+  const visible: boolean[] = []
+  for (let size = FIRST_PIECE; visible.length < items.length; ) {
+    const started = performance.now()
+    visible.push(...(await call.visible(items.slice(visible.length, visible.length + size))))
+    size = Math.ceil(Math.min(4 * size, MAX_PIECE, (size * PIECE_MS) / (performance.now() - started)))
+    if (visible.length < items.length) await turn()
+  }
+  return visible
 }
 
 /** A shared cache must not hand one caller's view to another, and a list must not outlast a narrowing. */

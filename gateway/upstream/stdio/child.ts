@@ -5,6 +5,7 @@ import { delimiter, join, resolve } from 'node:path'
 import { elements, isArrayText, singleLine } from '../../json/text.ts'
 import { isObject, type JsonObject, tryParse } from '../../json/value.ts'
 import { codeOf } from '../../model/errors.ts'
+import { InOrder } from '../../model/in-order.ts'
 import { isLarge } from '../../model/offload.ts'
 import { readLargeAnswer } from '../large-answer.ts'
 import { Meter } from '../meter.ts'
@@ -68,7 +69,7 @@ export class Child {
     resume: () => this.#process?.stdout.resume(),
   })
   /** While a large message is being read, what follows it waits here. */
-  #reading: Promise<void> | undefined
+  readonly #steps = new InOrder()
   #stderr = ''
   #stopping = false
   #timers: NodeJS.Timeout[] = []
@@ -89,7 +90,7 @@ export class Child {
     })
     this.gone = new Promise((resolve) => {
       const finish = (why: string): void => {
-        this.#inOrder(() => this.#die(why))
+        this.#steps.run(() => this.#die(why))
         for (const timer of this.#timers) clearTimeout(timer)
         resolve()
       }
@@ -143,22 +144,13 @@ export class Child {
       } else if (newline !== -1) {
         const text = this.#line.take().trim()
         const hold = this.#line.next()
-        if (isLarge(text)) this.#inOrder(() => this.#deliverLarge(text).finally(() => hold?.release()))
+        if (isLarge(text)) this.#steps.run(() => this.#deliverLarge(text).finally(() => hold?.release()))
         else {
           hold?.release()
-          this.#inOrder(() => this.#deliver(text, tryParse(text)))
+          this.#steps.run(() => this.#deliver(text, tryParse(text)))
         }
       }
     }
-  }
-
-  #inOrder(step: () => Promise<void> | void): void {
-    const pending = this.#reading ? this.#reading.then(step) : step()
-    if (!pending) return
-    this.#reading = pending
-    void pending.then(() => {
-      if (this.#reading === pending) this.#reading = undefined
-    })
   }
 
   async #deliverLarge(text: string): Promise<void> {
