@@ -111,11 +111,11 @@ describe.skipIf(!opa)("the operator's Rego in a decision", () => {
 
   test('is given only inputs that fit the schema, and its log can be replayed', async () => {
     const inputs = []
-    const evaluate = (input) => {
+    const evaluate = (_agent, input) => {
       inputs.push(JSON.parse(input))
       return { deny: [], ask: [], warn: [] }
     }
-    const { decide, lines } = await gateway({ current: () => ({ revision: 'spy', evaluate }) })
+    const { decide, lines } = await gateway({ current: () => ({ revision: 'spy', serving: { evaluate } }) })
     await decide('s/t', { args: '{"branch": "main", "to": "ann@acme-corp.io"}' })
     for (const options of [{ resource: 's/file:///a' }, { prompt: 's/p' }, { launch: 'Explore' }])
       await decide(undefined, options)

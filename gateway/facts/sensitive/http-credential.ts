@@ -45,7 +45,7 @@ function isRealBearer(value: string): boolean {
   return value.length >= 12 && !DOCUMENTED.test(value) && looksReal(value, 'token')
 }
 
-function isRealBasic(value: string): boolean {
+export function isRealBasic(value: string): boolean {
   const base64 = /^[A-Za-z\d+/]{8,400}/.exec(value)?.[0]
   if (!base64 || base64.length % 4 === 1) return false
   const pair = atob(base64)

@@ -3,7 +3,9 @@ import { isObject, type JsonObject } from '../../json/value.ts'
 import { FINDING_CLASSES, type Finding, type FindingClass } from '../../model/finding.ts'
 import { isCard, namesCard } from './card.ts'
 import { type CredentialKind, credentialKind } from './credential-name.ts'
+import { isRealBasic } from './http-credential.ts'
 import { isPhone, namesPhone } from './phone.ts'
+import { isAwsKeyId, isAwsSecret } from './placed-secret.ts'
 import { isPrivateJwkMember } from './private-key.ts'
 import { looksReal } from './real-value.ts'
 import { type MaskOptions, marker, replaceSpans, scan } from './scan.ts'
@@ -92,7 +94,8 @@ class Walk {
     let copy: unknown[] | undefined
     for (let index = 0; index < array.length; index++) {
       this.#trail.enter(index)
-      const masked = this.visit(array[index], label)
+      const isSecret = !this.#options.tokensOnly && followsAwsKeyId(array[index - 1], array[index])
+      const masked = isSecret ? this.#maskWhole(array[index], 'key') : this.visit(array[index], label)
       this.#trail.leave()
       if (Object.is(masked, array[index])) continue
       copy ??= array.slice()
@@ -166,8 +169,17 @@ class Walk {
 function memberKind(object: JsonObject, key: string): CredentialKind | undefined {
   // Environment variables, headers and form fields often come as `{ name, value }`.
   const name = key === 'value' ? (object.name ?? object.key) : undefined
-  if (typeof name === 'string') return credentialKind(name)
-  return isPrivateJwkMember(object, key) ? 'token' : credentialKind(key)
+  const value = object[key]
+  if (isPrivateJwkMember(object, key)) return 'token'
+  if (object.kind === 'Secret' && (key === 'data' || key === 'stringData')) return 'token'
+  if (key === 'auth' && typeof value === 'string' && isRealBasic(value)) return 'token'
+  const kind = credentialKind(typeof name === 'string' ? name : key)
+  return kind !== 'key' || (typeof value === 'string' && looksReal(value, kind)) ? kind : undefined
+}
+
+/** In a row of a table, the secret stands in the cell after its key id. */
+function followsAwsKeyId(previous: unknown, value: unknown): boolean {
+  return typeof value === 'string' && value.length === 40 && isAwsKeyId(previous) && isAwsSecret(value)
 }
 
 /** Bare digits that only their key gives away, as in `{ "ssn": … }`. */

@@ -48,6 +48,15 @@ function endOf(sticky: RegExp, text: string, index: number): number | undefined 
   return sticky.test(text) ? sticky.lastIndex : undefined
 }
 
+// "-----BEGIN " in base64, as kubeconfig and Kubernetes Secrets hold keys.
+const ENCODED_PEM = /LS0tLS1CRUdJTi[A-Za-z\d+/]{50}[A-Za-z\d+/]*={0,2}/g
+
+export function findEncodedPemKeys(text: string, spans: Span[]): void {
+  eachMatch(ENCODED_PEM, text, (match, end) => {
+    if (atob(match[0].slice(0, 64)).includes('PRIVATE KEY')) spans.push({ class: 'secret', start: match.index, end })
+  })
+}
+
 const JWK_MEMBER = /\b(?:d|p|q|dp|dq|qi|k)["']?\s{0,4}:\s{0,4}["']([\w-]{22}[\w-]*={0,2})/g
 const JWK_TYPE = /\bkty["']?\s{0,4}:\s{0,4}["'](?:RSA|EC|OKP|oct)\b/
 

@@ -26,6 +26,7 @@ export function looksReal(whole: string, kind: CredentialKind): boolean {
   // Cookie lists aside, a value with spaces is a label or a sentence.
   if (/\s/.test(value.replaceAll('; ', ';')) || FILE.test(value) || SEMVER_OR_DATE.test(value)) return false
   if (value.length < 20 && JARGON.test(value)) return false
+  if (kind === 'key') return isRandom(value)
   if (kind === 'password') {
     if (PASSPHRASE.test(value)) return !CREDENTIAL_WORD.test(value)
     return /\d/.test(value) || (/[a-z]/i.test(value) && /.[!@#$%^&*]/.test(value)) || isRandomLetters(value, 8)
@@ -43,6 +44,16 @@ export function isPlaceholder(whole: string): boolean {
     isSampleKey(value) ||
     /^(.)\1*$/.test(value)
   )
+}
+
+/** A UUID, or a long run of letters and digits that does not read as words. */
+function isRandom(value: string): boolean {
+  if (/^[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}$/i.test(value)) return true
+  if (value.length < 16 || !/^[\w+/=.~%:-]+$/.test(value)) return false
+  const changes = value.match(/\d(?=[A-Za-z])|[A-Za-z](?=\d)/g)?.length ?? 0
+  const isCamelCase = /^[a-z]*(?:[A-Z][a-z]{2,12}\d{0,3}){2,12}$/.test(value)
+  if (/[A-Za-z\d]{14}/.test(value) && changes >= 2 && !isCamelCase) return true
+  return isRandomLetters(value) || /^[A-Z\d]{20,}$/.test(value)
 }
 
 /** `oauth2-client`, `BASE64_TOKEN`: names, in which a digit is rare. */

@@ -6,8 +6,10 @@ import { findEmails } from './email.ts'
 import { findAuthorizations, findCookies, findCurlPasswords, findUrlCredentials } from './http-credential.ts'
 import { findIbans } from './iban.ts'
 import { findJwts } from './jwt.ts'
+import { findLiterals } from './literals.ts'
 import { findPhones } from './phone.ts'
-import { findJwkMembers, findPemKeys } from './private-key.ts'
+import { findAwsSecrets, findPlacedSecrets, PLACE_HINT } from './placed-secret.ts'
+import { findEncodedPemKeys, findJwkMembers, findPemKeys } from './private-key.ts'
 import { type Detector, mergeSpans, type Span } from './span.ts'
 import { findSsns } from './ssn.ts'
 import { findVendorKeys } from './vendor-key.ts'
@@ -26,9 +28,10 @@ const IN_WORD = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w+/.=-]/
 
 // Each group runs only on text that has what all of its matches need, so most short strings meet no detector.
 const GROUPS: [Pick<RegExp, 'test'>, Detector[]][] = [
-  [{ test: hasLongWord }, [findVendorKeys, findJwts, findPemKeys, findJwkMembers]],
+  [{ test: hasLongWord }, [findVendorKeys, findJwts, findPemKeys, findJwkMembers, findEncodedPemKeys, findAwsSecrets]],
+  [PLACE_HINT, [findPlacedSecrets]],
   [
-    /pass|pwd|secret|token|key|auth|cookie|credential|bearer|basic|curl/i,
+    /pass|pwd|secret|token|key|auth|cookie|credential|bearer|basic|curl|[_-]pat\b/i,
     [findAssignments, findAuthorizations, findCookies, findCurlPasswords],
   ],
   [/@/, [findUrlCredentials, findEmails]],
@@ -46,14 +49,12 @@ export function scan(text: string, options: MaskOptions): Span[] {
   const decoded = decode(text)
   detect(decoded?.text ?? text, options, spans)
   if (decoded) {
-    // A literal may itself hold something that reads as an escape.
-    for (const literal of options.literals ?? []) findLiteral(decoded.text, decode(literal)?.text, spans)
     for (const span of spans) {
       span.start = decoded.offsets[span.start] ?? 0
       span.end = decoded.offsets[span.end] ?? text.length
     }
     // Decoding can break these up: an escaped `/` in a URL's password, or a `%` that only happens to precede a token.
-    for (const literal of options.literals ?? []) findLiteral(text, literal, spans)
+    findLiterals(text, options.literals, spans)
     if (!options.tokensOnly) findUrlCredentials(text, spans)
   }
   return mergeSpans(spans)
@@ -74,17 +75,10 @@ export function replaceSpans(text: string, spans: Span[]): string {
 }
 
 function detect(text: string, options: MaskOptions, spans: Span[]): void {
-  for (const literal of options.literals ?? []) findLiteral(text, literal, spans)
+  findLiterals(text, options.literals, spans)
   if (options.apiKeys) findVendorKeys(text, spans)
   if (options.tokensOnly) findJwts(text, spans)
   else for (const [needed, detectors] of GROUPS) if (needed.test(text)) for (const find of detectors) find(text, spans)
-}
-
-function findLiteral(text: string, literal: string | undefined, spans: Span[]): void {
-  if (!literal) return
-  for (let start = text.indexOf(literal); start >= 0; start = text.indexOf(literal, start + literal.length)) {
-    spans.push({ class: 'secret', start, end: start + literal.length })
-  }
 }
 
 /** It looks back from where such a word would end, and so skips most of a prose text. A pattern is ten times slower. */
