@@ -13,9 +13,12 @@ import { healthRoutes } from './doors/admin/health.ts'
 import { metricsRoutes } from './doors/admin/metrics.ts'
 import { adminRoutes } from './doors/admin/routes.ts'
 import { apiDoor } from './doors/api/door.ts'
+import { fleetDoor } from './doors/fleet.ts'
 import { hookDoor } from './doors/hooks/door.ts'
 import { Tickets } from './doors/hooks/tickets.ts'
 import { mcpDoor } from './doors/mcp/door.ts'
+import { ownAddress } from './fleet/address.ts'
+import { Fleet } from './fleet/fleet.ts'
 import { type Address, type App, type Listener, type ListenerParts, listen } from './http/listener.ts'
 import { messageOf, RemitError } from './model/errors.ts'
 import type { Clock, Logger } from './model/runtime.ts'
@@ -114,7 +117,9 @@ async function start(
   onClose(() => runtime.close())
 
   const tickets = new Tickets(store, clock)
-  const doors = mount(mcpDoor(runtime, tickets), apiDoor(runtime), hookDoor(runtime, tickets))
+  const fleet = new Fleet({ store, signingKeys, clock, log })
+  onClose(() => fleet.close())
+  const doors = mount(fleetDoor(fleet), mcpDoor(runtime, tickets, fleet), apiDoor(runtime), hookDoor(runtime, tickets))
   const health = mount(healthRoutes(runtime, isDraining), metricsRoutes(runtime, meters))
   const admin = mount(health, adminRoutes(runtime, history), consoleFiles())
   const serve = async (app: App, address: Address, key: string, more?: Partial<ListenerParts>): Promise<Listener> => {
@@ -126,6 +131,8 @@ async function start(
     onRefusal: ({ reason }) => runtime.current().refuse(undefined, { kind: 'request' }, reason),
   })
   runtime.url = main.url
+  if (config.fleet?.enabled !== false)
+    await fleet.join(async () => config.fleet?.advertise ?? ownAddress(main.url, config.listen.host, config.store.url))
   const adminUrl = (await serve(admin, config.admin.listen, 'admin.listen')).url
   const healthUrl = config.health && (await serve(mount(health), config.health.listen, 'health.listen')).url
   onClose(() => {

@@ -17,6 +17,7 @@ import { upstreamName, upstreamSchema } from './upstream-schema.ts'
 import {
   address,
   byteSize,
+  flag,
   httpUrl,
   mapOf,
   origin,
@@ -76,6 +77,12 @@ export function configSchema(folder: string) {
         )
         .optional(),
       state_dir: stateDirSchema(folder),
+      fleet: z
+        .strictObject({
+          enabled: flag.optional(),
+          advertise: httpUrl.transform((url) => new URL(url).origin).optional(),
+        })
+        .optional(),
       store: section(
         z.strictObject({
           url: z

@@ -47,7 +47,7 @@ export async function applyApproval(
   }
   const describe = (room: number) => describeHeld(question, asked.reasons, masker, state.now, room)
   const { hold, opened } = (await approvals.claim(caller.runId, state, request, describe)) ?? {}
-  question.hold = { opened, used: hold?.status === 'approved' }
+  question.hold = { opened, used: hold?.status === 'approved', rules: request.rules }
   if (!hold) {
     const full = `An agent may have ${MAX_HOLDS.agent} approvals open, and a run ${MAX_HOLDS.run}. Wait until some are used or expire.`
     return denial(reason('limit-exceeded', full))

@@ -43,6 +43,12 @@ export class Call {
     return this.decision.outcome === 'allow'
   }
 
+  /** The rules for which it used a person's approval, which its decision does not repeat. */
+  get approvedRules(): string[] | undefined {
+    const { hold } = this.#question
+    return hold?.used ? hold.rules : undefined
+  }
+
   /** The sub-agent that an allowed launch admitted. */
   get launched(): { number: number; renewed: boolean } | undefined {
     const link = this.#question.action.kind === 'launch' ? this.#state?.links.at(-1) : undefined

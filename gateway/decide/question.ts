@@ -23,7 +23,7 @@ export class Question {
   /** Listing and listening admit nobody, since a sub-agent is numbered at its first call. */
   readonly admits: boolean
   /** Set once it has been put to the run's approvals: the one that it opened, or whether it may have used one up. */
-  hold?: { opened?: Approval; used?: boolean }
+  hold?: { opened?: Approval; used?: boolean; rules: string[] }
   readonly #masker: Masker
   /** It is set before the question is put, if the action carries anything. */
   examined: Examined | undefined

@@ -32,6 +32,8 @@ const CHECKS_AT_ONCE = 20
 
 /** Everything that is being relayed, so that none of it outlives its delegation or the gateway. */
 export class OpenStreams {
+  /** Called when a run's tools have changed, for its streams on other gateways. */
+  onToolsChanged: ((run: string) => void) | undefined
   readonly #current: () => Checking
   readonly #streams = new TransientMap<number, Entry>()
   readonly #changes = new Changes()
@@ -72,6 +74,12 @@ export class OpenStreams {
 
   /** Tells listening clients, in one run or in all, to list their tools again. */
   toolsChanged(run?: string): void {
+    if (run !== undefined) this.onToolsChanged?.(run)
+    this.tellOfTools(run)
+  }
+
+  /** The same, on this gateway alone. */
+  tellOfTools(run?: string): void {
     for (const { stream } of this.#streams.values())
       if (run === undefined || stream.caller.runId === run) stream.toolsChanged()
   }

@@ -11,6 +11,7 @@ const STARTUP_KEYS = [
   'limits.max_headers',
   'state_dir',
   'store',
+  'fleet',
   'signing_keys',
   'run_retention',
   'history',

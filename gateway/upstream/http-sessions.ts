@@ -31,6 +31,10 @@ export class HttpSessions {
     this.#end = end
   }
 
+  has(session: string): boolean {
+    return this.#byId.has(session)
+  }
+
   makeRoom(user: string): string | undefined {
     return makeRoom(this.#entries, user, this.#cap)
   }

@@ -47,6 +47,10 @@ export class HttpTransport implements Transport {
     return 'ok'
   }
 
+  holds(session: string): boolean {
+    return this.#sessions.has(session)
+  }
+
   makeRoom(user: string): string | undefined {
     return this.#sessions.makeRoom(user)
   }

@@ -102,6 +102,8 @@ export interface Handle {
 export interface Transport {
   /** Whether a session can be used. An HTTP upstream answers that by itself. */
   checkSession(exchange: Exchange): 'ok' | 'missing' | 'unknown'
+  /** Whether this gateway opened the session, and has not seen it end. */
+  holds(session: string): boolean
   /** Why a user can open no further session, after an idle one has been ended for them if that helps. */
   makeRoom(user: string): string | undefined
   /** Sends once, and never again. The receiver is not called before this returns. `credential` holds HTTP headers. */

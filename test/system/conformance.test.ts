@@ -7,6 +7,7 @@ import { serveOnLoopback } from '../conformance/loopback.ts'
 import { startBearerShim, startShim } from '../conformance/shim.ts'
 import { STDIO_FIXTURE } from '../conformance/stdio-command.ts'
 import { runSuite } from '../conformance/suite.ts'
+import { startBalancer, startFleet } from '../support/fleet.ts'
 import { startGateway } from '../support/gateway.ts'
 import { tool } from '../support/tools.ts'
 
@@ -65,6 +66,12 @@ async function throughGateway(upstream, revision) {
   return runSuite(node24, shim.url, revision)
 }
 
+async function throughFleet(upstream, revision) {
+  const replicas = await startFleet({ upstreams: { fixture: { ...upstream, roots: true } } })
+  const url = await startBalancer(() => replicas.map((it) => it.url), (await replicas[0].offlineRun()).token)
+  return runSuite(node24, `${url}/mcp/fixture`, revision)
+}
+
 describe.skipIf(!node24).each(REVISIONS)(
   'the official suite at $revision',
   ({ revision, scenarios, unscored, fragile, onStdio }) => {
@@ -106,6 +113,19 @@ describe.skipIf(!node24).each(REVISIONS)(
         const relayed = await throughGateway(STDIO_FIXTURE, revision)
         const differences = compareRuns(direct, relayed).filter((it) => !passedByRefusal(it))
         expect(differences.map(({ check, actual }) => `${check.split('/')[1]} ${actual}`)).toEqual(onStdio)
+        expect(relayed.passed).toHaveLength(scenarios)
+      },
+    )
+
+    it.each(['HTTP', 'stdio'])(
+      'gives the same results through three gateways behind round robin, over %s',
+      PATIENT,
+      async (kind) => {
+        const relayed = await throughFleet(kind === 'HTTP' ? { url: fixture.url } : STDIO_FIXTURE, revision)
+        const differences = compareRuns(direct, relayed).filter((it) => !passedByRefusal(it))
+        expect(differences.map(({ check, actual }) => `${check.split('/')[1]} ${actual}`)).toEqual(
+          kind === 'HTTP' ? [] : onStdio,
+        )
         expect(relayed.passed).toHaveLength(scenarios)
       },
     )

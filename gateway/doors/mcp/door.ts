@@ -3,6 +3,7 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import { Hono } from 'hono'
 import type { Caller } from '../../caller/caller.ts'
 import type { Call } from '../../decide/call.ts'
+import type { Fleet } from '../../fleet/fleet.ts'
 import { traceIdOf } from '../../http/headers.ts'
 import type { App } from '../../http/listener.ts'
 import type { Refusal } from '../../http/refusal.ts'
@@ -19,8 +20,9 @@ import { type Claim, claimOwnership } from './check-ownership.ts'
 import { serveCors } from './cross-origin.ts'
 import { type McpAttempt, readRequest } from './intake.ts'
 import { type Awaited, Ownership } from './ownership.ts'
+import { Placement } from './placement.ts'
 import { Relay } from './relay.ts'
-import { sendDenial, sendJson } from './render.ts'
+import { lostSession, sendDenial, sendJson } from './render.ts'
 import { type McpRequest, viewOf } from './request.ts'
 import { METADATA_PATH, oauthOf, resourceMetadata, withMetadataLink } from './resource-metadata.ts'
 import { type Round, Rounds } from './rounds.ts'
@@ -33,17 +35,20 @@ import { noteCancellation, waitForAnswer } from './waiting.ts'
 interface Memory {
   capacity: Capacity
   ownership: Ownership
+  placement: Placement
   rounds: Rounds
   sessionIds: SessionIds
   tickets: Tickets
 }
 
 /** `/mcp/<upstream>`. It writes straight to Node's response, which costs far less than a web `Response` does. */
-export function mcpDoor(runtime: Runtime, tickets: Tickets): App {
+export function mcpDoor(runtime: Runtime, tickets: Tickets, fleet: Fleet): App {
   const { clock, signingKeys } = runtime.current()
+  const ownership = new Ownership()
   const memory = {
     capacity: new Capacity(clock),
-    ownership: new Ownership(),
+    ownership,
+    placement: new Placement(runtime, fleet, ownership),
     rounds: new Rounds(clock),
     sessionIds: new SessionIds(signingKeys),
     tickets,
@@ -70,6 +75,9 @@ export function mcpDoor(runtime: Runtime, tickets: Tickets): App {
 async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory: Memory): Promise<void> {
   if (hasNoStream(now, attempt)) return sendJson(attempt.response, 405, '', { allow: 'POST' })
   const request = await readRequest(now, caller, attempt, memory.sessionIds)
+  const elsewhere = memory.placement.subjectOf(request)
+  if (elsewhere && (await memory.placement.handedOver(request, elsewhere, attempt.response))) return
+  if (request.upstream.connection.transport.checkSession(request.exchange) === 'unknown') throw lostSession()
   const claim = claimOwnership(request, memory.ownership)
   attempt.releases.push(claim.release)
   const asked = await actionOf(request)
@@ -88,11 +96,9 @@ async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory:
   if (cancels && now.config.approvals.wait > 0) await noteCancellation(request)
 
   let call = await now.admit(request.caller, action)
-  if (call.decision.outcome === 'ask') {
-    const onHeld = (decision: Decision): unknown => memory.rounds.decided(request, action, decision, earlier)
-    call = await waitForAnswer(request, action, call, { response: attempt.response, claim, onHeld })
-  }
-  const onResult = memory.rounds.decided(request, action, call.decision, earlier)
+  if (call.decision.outcome === 'ask')
+    call = await waitForAnswer(request, action, call, { response: attempt.response, claim })
+  const onResult = memory.placement.notingRounds(request, memory.rounds.decided(request, action, call, earlier))
   claim.release()
   if (call.allowed) await forward(request, call, claim, onResult, attempt.response, memory)
   else if (claim.cancelled && attempt.response.headersSent) attempt.response.end()

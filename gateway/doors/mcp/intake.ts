@@ -56,7 +56,6 @@ export async function readRequest(
   const message = read && withoutCapabilities(read, upstream.settings.roots)
   const exchange: Exchange = { verb, headers: forwardedHeaders(headers, modern), session, message, modern, user, agent }
   const standing = upstream.connection.transport.checkSession(exchange)
-  if (standing === 'unknown') throw lostSession()
   const opens = session === undefined && (spec?.reach === 'session' || standing === 'missing' || caller.seenEnded)
   const ended = opens ? await whyEnded(now, caller) : undefined
   if (opens) caller.seenEnded = ended !== undefined

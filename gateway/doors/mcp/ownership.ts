@@ -56,6 +56,10 @@ export class Ownership {
     return true
   }
 
+  isInFlight(scope: string, id: unknown): boolean {
+    return this.#inFlight.has(`${scope} ${idKey(id)}`)
+  }
+
   /** Returns the function to call when the request is over. */
   begin(scope: string, id: RequestId, request: InFlight): (answered: boolean) => void {
     const key = `${scope} ${idKey(id)}`
@@ -85,6 +89,10 @@ export class Ownership {
   /** The upstream has asked this agent something. */
   noteQuestion(scope: string, id: unknown, agent: string): void {
     this.#asked.set(`${scope} ${agent} ${idKey(id)}`, true)
+  }
+
+  wasAsked(scope: string, id: unknown, agent: string): boolean {
+    return this.#asked.has(`${scope} ${agent} ${idKey(id)}`)
   }
 
   /** Whether the agent was asked this. It may answer once. */

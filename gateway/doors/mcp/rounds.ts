@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
+import type { Call } from '../../decide/call.ts'
 import { digestOf } from '../../json/digest.ts'
 import { valueAt } from '../../json/value.ts'
 import type { Action } from '../../model/action.ts'
 import type { Principal } from '../../model/chain.ts'
-import type { Decision } from '../../model/decision.ts'
 import type { Clock } from '../../model/runtime.ts'
 import type { McpRequest } from './request.ts'
 
@@ -38,8 +38,6 @@ const MAX_REMEMBERED = 10_000
 export class Rounds {
   readonly #clock: Clock
   readonly #waiting = new LRUCache<string, Round>({ max: MAX_REMEMBERED })
-  /** The rules that each approval was asked for, which the decision that uses it does not repeat. */
-  readonly #asked = new LRUCache<string, string[]>({ max: MAX_REMEMBERED })
 
   constructor(clock: Clock) {
     this.#clock = clock
@@ -62,21 +60,15 @@ export class Rounds {
   decided(
     request: McpRequest,
     action: Action,
-    decision: Decision,
+    { decision, approvedRules }: Call,
     earlier?: TakenRound,
   ): ((result: unknown) => void) | undefined {
-    const { outcome, approval, reasons } = decision
+    const { outcome, approval } = decision
     if (!hasRounds(request)) return undefined
     if (earlier) earlier.used = outcome === 'allow'
-    if (outcome === 'ask' && approval)
-      this.#asked.set(
-        approval.id,
-        reasons.map(({ rule }) => rule),
-      )
     const number = (earlier?.number ?? 0) + 1
     if (outcome !== 'allow' || number >= MAX_ROUNDS || !(approval || earlier || request.attributed)) return undefined
-    const rules =
-      approval && (this.#asked.get(approval.id) ?? (action.kind === 'tool' ? action.approvedRules : undefined))
+    const rules = approval && (approvedRules ?? (action.kind === 'tool' ? action.approvedRules : undefined))
     const fresh = approval && rules && rules !== earlier?.approved?.approvedRules
     const approved = fresh ? { approvedRules: rules, approvalId: approval.id } : earlier?.approved
     return (result) => {

@@ -21,12 +21,12 @@ const PROGRESS_TOKEN = ['params', '_meta', 'progressToken']
 /** A client that asked for no progress gets a stream only after this many beats, and before a 5 s read timeout. */
 const QUIET_BEATS = 3
 
-/** Returns the last decision about a held request. `onHeld` hears each one that holds it. */
+/** Returns the last decision about a held request. */
 export function waitForAnswer(
   request: McpRequest,
   action: Action,
   held: Call,
-  { response, claim, onHeld }: { response: ServerResponse; claim: Claim; onHeld(decision: Decision): void },
+  { response, claim }: { response: ServerResponse; claim: Claim },
 ): Promise<Call> {
   const { now, caller, exchange, incoming } = request
   const { message } = exchange
@@ -44,7 +44,6 @@ export function waitForAnswer(
       return (draft.get(CANCELLED_AT) ?? 0) >= (exchange.session === undefined ? since : 1)
     },
     held({ decision }) {
-      onHeld(decision)
       if (!streams || (++beats <= QUIET_BEATS && !token) || response.writableNeedDrain) return
       if (!response.headersSent) response.writeHead(200, STREAM_HEADERS)
       response.write(formatEvent(token ? progress(token, beats, decision) : { comment: 'waiting for a person' }))

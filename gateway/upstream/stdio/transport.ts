@@ -45,6 +45,10 @@ export class StdioTransport implements Transport {
     return session === undefined ? 'missing' : this.#sessions.has(session) ? 'ok' : 'unknown'
   }
 
+  holds(session: string): boolean {
+    return this.#sessions.has(session)
+  }
+
   /** Why no process could be started, as far as that shows without starting one. */
   whyUnstartable(): string | undefined {
     return whyUnstartable(this.#options)
