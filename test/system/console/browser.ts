@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { chromium } from 'playwright-core'
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
-import { ADMIN_TOKEN } from '../../support/gateway.ts'
+import { ADMIN_TOKEN, startGateway } from '../../support/gateway.ts'
+import { tryTool } from '../../support/mcp.ts'
+import { startMock } from '../../support/mock-upstream.ts'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
 const MISSING = 'Install Chromium (apt-get install chromium), or name one in REMIT_CHROMIUM, to test the console.'
@@ -13,6 +15,17 @@ if (!CHROMIUM && process.env.CI) throw new Error(MISSING)
 if (!CHROMIUM) console.warn(MISSING)
 
 export const eventually = (read) => expect.poll(read, { timeout: 30_000 })
+
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true }
+
+/** A gateway in front of a recording upstream, and a run on it. */
+export async function startRun(options = {}, settings = {}) {
+  const mock = await startMock()
+  const gateway = await startGateway({ upstreams: { mock: { url: mock.url } }, ...settings })
+  const run = await gateway.startRun({ run: 'bugs', instruction: 'Triage the bugs.', ...options })
+  const adminActions = () => gateway.records().flatMap((it) => it.admin?.action ?? [])
+  return { mock, gateway, run, adminActions, call: (...args) => tryTool(gateway, ...args) }
+}
 
 /** One browser for a file's tests. The function opens a gateway's console, and fails the test on any script error. */
 export function useBrowser() {

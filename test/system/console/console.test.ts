@@ -1,23 +1,14 @@
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { createGateway, loadConfig } from '../../../gateway/index.ts'
-import { ADMIN_TOKEN, startGateway, writeSetup } from '../../support/gateway.ts'
-import { post, tryTool } from '../../support/mcp.ts'
-import { startMock } from '../../support/mock-upstream.ts'
-import { CHROMIUM, eventually, useBrowser } from './browser.ts'
+import { ADMIN_TOKEN, writeSetup } from '../../support/gateway.ts'
+import { post } from '../../support/mcp.ts'
+import { CHROMIUM, eventually, startRun, useBrowser } from './browser.ts'
 
 const open = useBrowser()
 
-async function start(options = {}) {
-  const mock = await startMock()
-  const gateway = await startGateway({ upstreams: { mock: { url: mock.url } } })
-  const run = await gateway.startRun({ run: 'bugs', instruction: 'Triage the bugs.', ...options })
-  const adminActions = () => gateway.records().flatMap((it) => it.admin?.action ?? [])
-  return { mock, gateway, run, adminActions, call: (...args) => tryTool(gateway, ...args) }
-}
-
 describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
   test('shows the digits of a held call as they were sent', async () => {
-    const { gateway, run } = await start()
+    const { gateway, run } = await startRun()
     const params = '{"name":"write","arguments":{"id":1234567890123456789,"x":[1e999,1.0]}}'
     const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":${params}}`
     await post(gateway, 'mock', await run.delegate({ agent: 'writer' }), body)
@@ -27,7 +18,7 @@ describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
   })
 
   test('approves one held write and denies another, and the MCP door obeys', async () => {
-    const { mock, gateway, run, call, adminActions } = await start()
+    const { mock, gateway, run, call, adminActions } = await startRun()
     const writer = await run.delegate({ agent: 'writer' })
     const { page, button, told, confirm } = await open(gateway)
     await page.getByRole('main').getByText('Triage the bugs.').waitFor()
@@ -56,7 +47,7 @@ describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
   })
 
   test('revokes a subtree by keyboard alone, and spares its sibling', async () => {
-    const { mock, gateway, run, call, adminActions } = await start()
+    const { mock, gateway, run, call, adminActions } = await startRun()
     const lead = await run.delegate({ agent: 'lead' })
     const [child, sibling] = [await lead.delegate({ agent: 'child' }), await run.delegate({ agent: 'sibling' })]
     const { page, told, agentRow } = await open(gateway)
@@ -83,7 +74,7 @@ describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
   })
 
   test('makes a run read-only, lifts that, and ends the run', async () => {
-    const { mock, gateway, run, call } = await start()
+    const { mock, gateway, run, call } = await startRun()
     await call(run, 'read')
     const { button, confirm, told, agentRow } = await open(gateway)
     await button('Make read-only').click()
@@ -101,7 +92,7 @@ describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
   })
 
   test('opens a refusal to its rule and the link that imposed it, in light and dark', async () => {
-    const { gateway, run, call } = await start()
+    const { gateway, run, call } = await startRun()
     const lead = await run.delegate({ agent: 'lead', grant: { access: 'read' } })
     await call(await lead.delegate({ agent: 'child', grant: { access: 'write' } }), 'write')
     const { page, agentRow } = await open(gateway, { colorScheme: 'light' })
@@ -119,14 +110,14 @@ describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
 
   test("shows agents' text as text, and loads nothing from elsewhere", async () => {
     const markup = '<img src=x onerror="document.title=1"><b>bold</b>'
-    const { gateway, run, call } = await start({ run: markup, user: markup, instruction: markup })
+    const { gateway, run, call } = await startRun({ run: markup, user: markup, instruction: markup })
     const agent = await run.delegate({ agent: markup, type: markup, task: markup })
     await call(agent, 'write', { [markup]: `${markup}\u202etxt.exe` })
     const { page, requested } = await open(gateway)
     await page.locator('.timeline li.ask').click()
     await page.locator('.chain li').first().waitFor()
     expect(await page.locator('.request blockquote').textContent()).toBe(markup)
-    expect(await page.locator('.held dd').textContent()).toContain('\\u{202e}txt.exe')
+    expect(await page.locator('.held .arguments dd').textContent()).toContain('\\u{202e}txt.exe')
     expect(await page.locator('b, img[src="x"]').count()).toBe(0)
     expect(requested.filter((url) => !url.startsWith(`${gateway.adminUrl}/`))).toEqual([])
     expect(requested.map((url) => url.split('#')[0]).join()).not.toContain(ADMIN_TOKEN)
@@ -152,7 +143,7 @@ describe.skipIf(!CHROMIUM)('the console, in Chromium', () => {
   })
 
   test('a page of another origin can change nothing, even in a tab that is signed in', async () => {
-    const { mock, gateway, run, call, adminActions } = await start()
+    const { mock, gateway, run, call, adminActions } = await startRun()
     await call(run, 'read')
     const { page, agentRow } = await open(gateway)
     await agentRow('main').waitFor()
