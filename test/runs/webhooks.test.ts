@@ -2,7 +2,7 @@ import { Webhook } from 'standardwebhooks'
 import { expect, test } from 'vitest'
 import { ADMIN_TOKEN } from '../support/gateway.ts'
 import { tryTool } from '../support/mcp.ts'
-import { startReceiver, WEBHOOK_SECRET as secret } from '../support/receiver.ts'
+import { WEBHOOK_SECRET as secret, startReceiver } from '../support/receiver.ts'
 import { SECRET, starter } from './support.ts'
 
 async function notifying(webhook, statuses, settings) {

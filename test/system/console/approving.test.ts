@@ -29,7 +29,10 @@ describe.skipIf(!CHROMIUM)('approving, in Chromium', () => {
     )
     const run = await calling.startRun({ instruction: 'Write the release notes.' })
     const client = await connect(calling, 'files', await run.delegate({ agent: 'writer' }))
-    const content = Array.from({ length: 2200 }, (_, i) => `Line ${String(i).padStart(4)} of the release's own notes`).join('\n')
+    const content = Array.from(
+      { length: 2200 },
+      (_, i) => `Line ${String(i).padStart(4)} of the release's own notes`,
+    ).join('\n')
     const path = join(folder, 'NOTES.md')
     const options = { onprogress() {}, resetTimeoutOnProgress: true }
     const result = client.callTool({ name: 'write_file', arguments: { content, path } }, undefined, options)
