@@ -5,8 +5,8 @@ import { Worker } from 'node:worker_threads'
 import type { BoundedEngine, Program } from './bounded-engine.ts'
 import type { Budget } from './budget.ts'
 
-/** About two milliseconds of work. The clock is only a backstop, for built-ins that count no fuel. */
-const INLINE: Budget = { fuel: 8_000_000, ms: 15 }
+/** One or two milliseconds of work. The clock is only a backstop, for built-ins that count no fuel. */
+const INLINE: Budget = { fuel: 4_000_000, ms: 15 }
 const SHORT_MS = 25
 /** Parsing a longer input would use the inline budget up, and one of ten times that the short lane's. */
 const INLINE_CHARACTERS = 128 * 1024
