@@ -74,6 +74,12 @@ export class Call {
     return this.#state ? this.#parts.policies.visible(this.#question, this.#state, items) : items.map(() => false)
   }
 
+  /** As `visible`, for a list that is long or a policy that is slow. */
+  async visibleInTurn(items: readonly ListItem[]): Promise<boolean[]> {
+    const { policies } = this.#parts
+    return this.#state ? policies.visibleInTurn(this.#question, this.#state, items) : items.map(() => false)
+  }
+
   /** Records the outcome. A stream that is resumed carries the answer to an earlier decision, which it names. */
   settle({ outcome, error, screening }: Result, decisionId: string = this.decision.id): void {
     const { kind, server } = this.#question.action

@@ -3,7 +3,7 @@ import { stepsOf } from '../facts/pointer.ts'
 import type { ListItem } from '../model/action.ts'
 import type { Verdict } from '../model/decision.ts'
 import type { Effective } from '../policy/effective.ts'
-import type { OperatorPolicy, PolicySource } from '../policy/operator-policy.ts'
+import type { OperatorPolicy, PolicySource, ServingPolicy } from '../policy/operator-policy.ts'
 import type { StockPolicy, StockVerdict } from '../policy/stock.ts'
 import type { EffectiveFacts, Prepared } from '../policy/stock-input.ts'
 import { fields } from '../runs/records.ts'
@@ -38,8 +38,8 @@ export class Policies {
     return this.#operator?.current().readsCalls ? [fields.toolCalls] : undefined
   }
 
-  get judgeResult(): OperatorPolicy['judgeResult'] {
-    return this.#operator?.current().judgeResult
+  get judgeResult(): ServingPolicy['judgeResult'] {
+    return this.#operator?.current().serving.judgeResult
   }
 
   revisions(): Record<string, { revision: string }> {
@@ -93,19 +93,43 @@ export class Policies {
 
   /** For each item of a list, whether the caller is shown it. */
   visible(question: Question, state: RunState, items: readonly ListItem[]): boolean[] {
-    const visible = items.map(() => true)
+    const { granted, operator, inputs } = this.#granted(question, state, items)
+    return operator
+      ? without(
+          granted,
+          evaluating(() => operator.hidden(inputs)),
+        )
+      : granted
+  }
+
+  /** As `visible`, but a slow `hidden` rule runs in a worker. */
+  async visibleInTurn(question: Question, state: RunState, items: readonly ListItem[]): Promise<boolean[]> {
+    const { granted, operator, inputs } = this.#granted(question, state, items)
+    if (!operator) return granted
+    return without(granted, await operator.serving.hidden(question.caller.agentKey, inputs).catch(policyFault))
+  }
+
+  /** What the stock policy shows, and what the operator's must then be asked, if it hides anything. */
+  #granted(
+    question: Question,
+    state: RunState,
+    items: readonly ListItem[],
+  ): { granted: boolean[]; operator?: OperatorPolicy; inputs: string[] } {
+    const granted = items.map(() => true)
     for (const { item, rule } of evaluating(() =>
       this.#stock.hidden(items, question.caller.stockChain, question.stockFacts(state)),
     )) {
-      if (this.enforces(rule)) visible[item] = false
+      if (this.enforces(rule)) granted[item] = false
     }
     const operator = this.#operator?.current()
-    if (!operator?.hides || this.#enforcement.mode === 'observe') return visible
-    function* inputs(): Iterable<string> {
-      for (const [i, item] of items.entries()) if (visible[i]) yield question.itemInput(state, item)
-    }
-    const hidden = evaluating(() => operator.hidden(inputs()))
-    let next = 0
-    return visible.map((shown) => shown && !hidden[next++])
+    if (!operator?.hides || this.#enforcement.mode === 'observe') return { granted, inputs: [] }
+    const inputs = items.filter((_, i) => granted[i]).map((item) => question.itemInput(state, item))
+    return { granted, operator, inputs }
   }
+}
+
+/** `hidden` has an entry for each item that is granted. */
+function without(granted: boolean[], hidden: boolean[]): boolean[] {
+  let next = 0
+  return granted.map((shown) => shown && !hidden[next++])
 }

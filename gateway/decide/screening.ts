@@ -11,7 +11,7 @@ import type { ResultActions, Screening } from '../model/labels.ts'
 import { isLarge, offload } from '../model/offload.ts'
 import { giveLabels } from '../runs/labels.ts'
 import type { Deciding } from './admit.ts'
-import { evaluating, faultReason } from './faults.ts'
+import { evaluating, faultReason, policyFault } from './faults.ts'
 import { broughtBy } from './labelling.ts'
 
 /** As much of an allowed call as judging its answer takes. A resumed stream may bring that answer much later. */
@@ -51,7 +51,7 @@ export async function screenResponse(
 ): Promise<{ text: string; screening?: Screening }> {
   const { policies, masker } = now
   try {
-    const judged = judgeResult(now, call, text)
+    const judged = await judgeResult(now, call, text)
     const screened = await screenText(now, call, text)
     const findings = screened.findings.filter((it) => (now.screen?.actions[it.class] ?? 'allow') !== 'allow')
     const found = reasonsOf(findings, now.screen?.actions ?? {})
@@ -107,15 +107,16 @@ function reasonsOf(findings: Finding[], actions: ResultActions): { blocked: Reas
   return reasons
 }
 
-function judgeResult(
+async function judgeResult(
   { policies }: ScreeningParts,
-  { input }: AnsweredCall,
+  { caller, input }: AnsweredCall,
   text: string,
-): { deny: Reason[]; labels: string[] } {
+): Promise<{ deny: Reason[]; labels: string[] }> {
   const judge = policies.judgeResult
   if (!judge || input === undefined) return { deny: [], labels: [] }
   const result = textAt(text, ['result']) ?? `{"error":${textAt(text, ['error'])}}`
-  return evaluating(() => judge(`${input.slice(0, -1)},"result":${singleLine(result)}}`))
+  const withResult = `${input.slice(0, -1)},"result":${singleLine(result)}}`
+  return Promise.resolve(evaluating(() => judge(caller.agentKey, withResult))).catch(policyFault)
 }
 
 /** What an upstream says of its own result can only add a label. "Public" and "trusted" mean nothing here. */

@@ -15,6 +15,20 @@ describe.skipIf(!opa)('against `opa eval`', () => {
     expect(refused / compared).toBeLessThan(0.01)
   })
 
+  test('deny rules that the WASM runtime alone would miss fire', async () => {
+    const cases = [
+      ['glob.match("*DROP TABLE*", null, a[0])', 'DROP TABLE t;\n'],
+      ['glob.match("app/(admin)/**", ["/"], a[0])', 'app/(admin)/page.tsx'],
+      ['glob.match("src/**/*.{ts,js}", ["/"], a[0])', 'src/é/$id.ts'],
+      ['glob.match("src/**/x", ["/"], a[0])', 'src/x'],
+      ['net.cidr_contains("10.0.0.0/8", a[0])', '::ffff:10.0.0.1'],
+      ['regex.match("(?<n>a)", a[0])', 'a'],
+      ['concat("", {"c", a[0], "a"})', 'b'],
+      ['to_number(a[0]) == 1', '+1'],
+    ].map(([expression, operand]) => ({ expression, rows: [[JSON.stringify(operand)]] }))
+    expect(await compare(cases)).toMatchObject({ differences: [], refused: 0 })
+  })
+
   test('references into data, and the order of loops, agree', async () => {
     expect(await compare(LANGUAGE.cases, LANGUAGE.data)).toMatchObject({ differences: [], refused: 0 })
   })

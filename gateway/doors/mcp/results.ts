@@ -79,7 +79,7 @@ async function visibleInTurns(call: Call, items: ListItem[]): Promise<boolean[]>
   const visible: boolean[] = []
   for (let size = FIRST_PIECE; visible.length < items.length; ) {
     const started = performance.now()
-    visible.push(...(await call.visible(items.slice(visible.length, visible.length + size))))
+    visible.push(...(await call.visibleInTurn(items.slice(visible.length, visible.length + size))))
     size = Math.ceil(Math.min(4 * size, MAX_PIECE, (size * PIECE_MS) / (performance.now() - started)))
     if (visible.length < items.length) await turn()
   }
