@@ -13,6 +13,7 @@ import { healthRoutes } from './doors/admin/health.ts'
 import { metricsRoutes } from './doors/admin/metrics.ts'
 import { adminRoutes } from './doors/admin/routes.ts'
 import { apiDoor } from './doors/api/door.ts'
+import { browserDoor } from './doors/browser/door.ts'
 import { fleetDoor } from './doors/fleet.ts'
 import { hookDoor } from './doors/hooks/door.ts'
 import { Tickets } from './doors/hooks/tickets.ts'
@@ -119,7 +120,13 @@ async function start(
   const tickets = new Tickets(store, clock)
   const fleet = new Fleet({ store, signingKeys, clock, log })
   onClose(() => fleet.close())
-  const doors = mount(fleetDoor(fleet), mcpDoor(runtime, tickets, fleet), apiDoor(runtime), hookDoor(runtime, tickets))
+  const doors = mount(
+    fleetDoor(fleet),
+    mcpDoor(runtime, tickets, fleet),
+    apiDoor(runtime),
+    browserDoor(runtime),
+    hookDoor(runtime, tickets),
+  )
   const health = mount(healthRoutes(runtime, isDraining), metricsRoutes(runtime, meters))
   const admin = mount(health, adminRoutes(runtime, history), consoleFiles())
   const serve = async (app: App, address: Address, key: string, more?: Partial<ListenerParts>): Promise<Listener> => {
@@ -167,7 +174,7 @@ function mount(...parts: App[]): App {
 }
 
 // Each store is loaded on demand, so that a gateway pays only for the one that it uses.
-async function openStore({ store, state_dir }: Config, clock: Clock, log: Logger): Promise<Store> {
+export async function openStore({ store, state_dir }: Config, clock: Clock, log: Logger): Promise<Store> {
   if (store.url)
     return (await import('./store/valkey.ts')).openValkey({ url: store.url, caFile: store.ca_file, clock, log })
   return (await import('./store/sqlite.ts')).openSqlite({

@@ -22,6 +22,8 @@ export function actionOf({ tool, resource, prompt, launch, control, method, kind
   if (resource) return `resource ${resource.server}/${resource.uri}`
   if (prompt) return `prompt ${prompt.server}/${prompt.name}`
   if (launch) return `launch ${launch.agent}`
+  if (control?.connect) return `connect ${control.connect}`
+  if (control?.disconnect) return `disconnect ${control.disconnect}`
   if (control?.start) return 'start or renew the run'
   if (control?.narrow) return 'narrow the run'
   if (control?.lift) return `lift ${control.lift.join(', ')}`

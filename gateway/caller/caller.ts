@@ -38,7 +38,7 @@ export class Caller {
 
   /** An opaque key for the run's user, which a fresh token does not change. */
   get userKey(): string {
-    this.#userKey ??= keyOf(JSON.stringify([this.principal.issuer, this.principal.user]))
+    this.#userKey ??= userKeyOf(this.principal)
     return this.#userKey
   }
 
@@ -79,6 +79,10 @@ export class Caller {
   launching(link: Link): Caller {
     return new Caller(this.principal, this.#masker, this.token, [...this.principal.chain, link])
   }
+}
+
+export function userKeyOf({ issuer, user }: Pick<Principal, 'issuer' | 'user'>): string {
+  return keyOf(JSON.stringify([issuer, user]))
 }
 
 export function agentKeyOf(runId: string, path: readonly string[]): string {

@@ -1,3 +1,4 @@
+import { CALLER_VARIABLE } from '../upstream/credential.ts'
 import type { Config } from './schema.ts'
 
 /** A shorter value would match ordinary text too often to be masked wherever it appears. */
@@ -12,25 +13,40 @@ export function credentialsOf({
   store,
   approvals,
   admin,
+  credentials,
   identity_providers = [],
 }: Pick<Config, 'upstreams' | 'store'> & Partial<Config>): string[] {
-  const found = Object.values(upstreams).flatMap(({ url, headers = {}, env = {}, args = [] }) => {
-    const query = url ? [...new URL(url).searchParams] : []
-    const flags = args.map((arg, i): [string, string] => {
-      const [, name, value] = /^(--?[\w-]+)=(.*)$/s.exec(arg) ?? []
-      return name && value ? [name, value] : [args[i - 1]?.startsWith('-') ? (args[i - 1] ?? '') : '', arg]
-    })
-    const named = [...Object.entries(headers), ...Object.entries(env), ...query]
-    return [
-      ...[...named, ...flags].flatMap(([name, value]) =>
-        NAMES_A_SECRET.test(name) ? [withoutScheme(value)] : passwordOf(value),
-      ),
-      ...named.flatMap(([, value]) => (LOOKS_RANDOM.test(withoutScheme(value)) ? [withoutScheme(value)] : [])),
-    ]
-  })
+  const found = Object.values(upstreams).flatMap(
+    ({ url, headers = {}, read_headers = {}, env = {}, args = [], auth }) => {
+      const query = url ? [...new URL(url).searchParams] : []
+      const flags = args.map((arg, i): [string, string] => {
+        const [, name, value] = /^(--?[\w-]+)=(.*)$/s.exec(arg) ?? []
+        return name && value ? [name, value] : [args[i - 1]?.startsWith('-') ? (args[i - 1] ?? '') : '', arg]
+      })
+      const fixed = Object.entries(env).filter(([, value]) => !value.match(CALLER_VARIABLE))
+      const named = [...Object.entries(headers), ...Object.entries(read_headers), ...fixed, ...query]
+      return [
+        (auth?.client_credentials ?? auth?.token_exchange ?? auth?.oauth)?.client_secret ?? '',
+        ...[...named, ...flags].flatMap(([name, value]) =>
+          NAMES_A_SECRET.test(name) ? [withoutScheme(value)] : passwordOf(value),
+        ),
+        ...named.flatMap(([, value]) => (LOOKS_RANDOM.test(withoutScheme(value)) ? [withoutScheme(value)] : [])),
+      ]
+    },
+  )
+  found.push(...(credentials?.keys ?? []))
   found.push(...identity_providers.flatMap((it) => it.sign_in?.client_secret ?? []))
   found.push(...(approvals?.webhook?.secret ?? []), admin?.sign_in?.client_secret ?? '')
   return [...new Set([...found, ...passwordOf(store.url ?? '')])].filter((it) => it.length >= MIN_LENGTH)
+}
+
+export function mayBeCredential(name: string, value: string): boolean {
+  return (
+    NAMES_A_SECRET.test(name) ||
+    LOOKS_RANDOM.test(withoutScheme(value)) ||
+    value !== withoutScheme(value) ||
+    /\S{32}/.test(value)
+  )
 }
 
 function withoutScheme(value: string): string {

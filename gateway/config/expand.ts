@@ -19,6 +19,8 @@ export function expand(input: unknown, folder: string, env: NodeJS.ProcessEnv, b
   const problems: Problem[] = []
   const fill = (path: Problem['path'], match: string, name: string | undefined, closed: string): string => {
     if (name === undefined) return '${'
+    // These two are filled in for each user, when their process starts.
+    if (closed && /^caller\.(user|credential)$/.test(name) && path.at(-2) === 'env') return match
     try {
       if (!closed || !name.startsWith('file:')) return variable(closed ? name : '', env)
       const file = resolve(folder, name.slice(5))

@@ -7,6 +7,7 @@ import { DEFAULT_AUDIENCE } from '../token/claims.ts'
 import { adminAccessShape, checkAdminAccess, withAudience } from './admin-access-schema.ts'
 import { approvalsSchema } from './approvals-schema.ts'
 import { auditShape } from './audit-schema.ts'
+import { credentialsSchema } from './auth-schema.ts'
 import { flowsSchema, pinsSchema, resultsSchema } from './flow-schema.ts'
 import { checkIssuers, issuersSchema, providersSchema, withIssuers } from './issuer-schema.ts'
 import { keyFile } from './key-file.ts'
@@ -67,6 +68,7 @@ export function configSchema(folder: string) {
       issuers: issuersSchema(path),
       identity_providers: providersSchema(path),
       upstreams: mapOf(upstreamName, upstreamSchema(folder, path)),
+      credentials: credentialsSchema(path).optional(),
       allowed_origins: z.array(origin).default([]),
       allowed_hosts: z
         .array(

@@ -4,13 +4,14 @@ import { durationSchema } from '../model/duration.ts'
 import { labelsSchema } from '../model/labels.ts'
 import { PRESET_NAMES } from '../upstream/presets.ts'
 import type { UpstreamSettings } from '../upstream/transport.ts'
+import { authSchema, checkAuth, withoutCredentials } from './auth-schema.ts'
 import { upstreamToolSchema } from './limits-schema.ts'
 import { certificates } from './tls-schema.ts'
 import { flag, httpUrl, mapOf, wholeNumber } from './values.ts'
 
 /** Headers that the gateway or the connection sets. */
 const RESERVED_HEADER =
-  /^(connection|content-length|content-type|expect|keep-alive|transfer-encoding|upgrade|last-event-id|mcp-.*)$/i
+  /^(connection|content-length|content-type|expect|keep-alive|transfer-encoding|upgrade|last-event-id|remit-identity|mcp-.*)$/i
 
 export const upstreamName = z
   .string()
@@ -29,7 +30,7 @@ const headers = mapOf(
 ).transform((map) => Object.fromEntries(Object.entries(map).map(([name, value]) => [name.toLowerCase(), value.trim()])))
 
 const ONLY_WITH = {
-  url: ['headers', 'ca_file', 'max_sessions', 'max_sessions_per_user'],
+  url: ['headers', 'read_headers', 'assert_identity', 'ca_file', 'max_sessions', 'max_sessions_per_user'],
   command: ['args', 'env', 'cwd', 'idle_timeout', 'max_processes', 'max_processes_per_user'],
 } as const
 
@@ -38,6 +39,9 @@ export function upstreamSchema(folder: string, path: z.ZodType<string>): z.ZodTy
     .strictObject({
       url: httpUrl.optional(),
       headers: headers.optional(),
+      read_headers: headers.optional(),
+      auth: authSchema(path).optional(),
+      assert_identity: flag.optional(),
       ca_file: certificates(path).optional(),
       command: argument.min(1, 'expected a program').optional(),
       args: z.array(argument).optional(),
@@ -68,6 +72,7 @@ export function upstreamSchema(folder: string, path: z.ZodType<string>): z.ZodTy
         const misplaced = keys.filter((key) => upstream[key] !== undefined && !(needed in upstream))
         for (const key of misplaced) problem(`this goes only with ${needed}; remove it`, key)
       }
+      checkAuth(upstream, problem)
       const { ca_file: ca, ...rest } = upstream
       const { command, cwd = folder, idle_timeout = 3600, max_processes = 64, max_sessions = 10_000 } = upstream
       if (ca && /^http:/i.test(upstream.url ?? '')) problem('this goes only with an https:// url', 'ca_file')
@@ -77,6 +82,7 @@ export function upstreamSchema(folder: string, path: z.ZodType<string>): z.ZodTy
       return {
         ...rest,
         ca,
+        ...(rest.read_headers && { read_headers: withoutCredentials(rest.headers, rest.read_headers) }),
         timeout: upstream.timeout ?? 1800,
         list_timeout: upstream.list_timeout ?? upstream.timeout,
         command: command?.includes('/') ? path.parse(command) : command,

@@ -6,6 +6,8 @@ export interface RefusalDetails {
   code?: number
   data?: unknown
   headers?: Record<string, string>
+  /** For the MCP door: a link that the client is to open for its user. */
+  elicitation?: { url: string; message: string; elicitationId: string }
 }
 
 /** Thrown by a door's own checks. The door logs it as a denial and renders it. */

@@ -104,7 +104,15 @@ export interface SessionAction extends Origin {
 /** Starts, ends or narrows a delegation, for which a valid token is enough. The hook door records a user's lift so too. */
 export interface ControlAction extends Origin {
   kind: 'control'
-  control: { start?: Grant; end?: string[]; narrow?: Grant; words?: string; lift?: string[] }
+  control: {
+    start?: Grant
+    connect?: string
+    disconnect?: string
+    end?: string[]
+    narrow?: Grant
+    words?: string
+    lift?: string[]
+  }
 }
 
 /** A request that was refused before anyone knew what it asked for. */

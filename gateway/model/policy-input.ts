@@ -103,5 +103,13 @@ export interface PolicyInput {
 /** The same document for any request, as the decision log records it. One that was refused unread has little but a `kind`. */
 export interface InputDocument extends Partial<Omit<PolicyInput, 'kind'>> {
   kind: PolicyInput['kind'] | 'list' | 'session' | 'control' | 'request'
-  control?: { start?: Grant; end?: string[]; narrow?: Grant; words?: string; lift?: string[] }
+  control?: {
+    start?: Grant
+    connect?: string
+    disconnect?: string
+    end?: string[]
+    narrow?: Grant
+    words?: string
+    lift?: string[]
+  }
 }

@@ -37,6 +37,7 @@ export const FIRM_RULES = [
   'invalid-arguments',
   'unknown-method',
   'unknown-upstream',
+  'credential-missing',
   'unknown-session',
   'limit-exceeded',
   'policy-error',

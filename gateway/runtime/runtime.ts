@@ -63,7 +63,11 @@ export class Runtime {
     this.#resources.approvalWatch.stop()
     await this.#reloading
     const connections = [...connectionsOf(this.#now), ...this.#retiring]
-    await Promise.all([closeSources(this.#now), ...connections.map((it) => it.close())])
+    await Promise.all([
+      closeSources(this.#now),
+      this.#now.credentialKeeper?.close(),
+      ...connections.map((it) => it.close()),
+    ])
   }
 
   async #swap(wanted: Config): Promise<void> {

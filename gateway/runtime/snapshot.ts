@@ -7,6 +7,7 @@ import { type IssuerSettings, openIssuer } from '../caller/issuer.ts'
 import { fixedKeys, type KeySource } from '../caller/key-set.ts'
 import { credentialsOf } from '../config/credentials.ts'
 import type { Config } from '../config/schema.ts'
+import type { Credentials } from '../credentials/credentials.ts'
 import { admit, type Deciding, refuse } from '../decide/admit.ts'
 import type { Call } from '../decide/call.ts'
 import type { Events } from '../decide/events.ts'
@@ -26,8 +27,10 @@ import type { Store } from '../store/store.ts'
 import { GATEWAY_ISSUER } from '../token/claims.ts'
 import type { SigningKey } from '../token/keys.ts'
 import { Connection } from '../upstream/connection.ts'
+import { needsCredential } from '../upstream/credential.ts'
 import { Upstream } from '../upstream/upstream.ts'
 import type { ApprovalWatch } from './approval-watch.ts'
+import type { CredentialKeeper } from './credential-keeper.ts'
 import type { OpenStreams } from './open-streams.ts'
 
 /** What every snapshot shares, because it survives a reload. */
@@ -55,6 +58,9 @@ export interface Snapshot extends Resources, Deciding, ScreeningParts {
   upstreams: ReadonlyMap<string, Upstream>
   policy?: PolicySource
   directory: RunDirectory
+  /** Both are absent until an upstream needs more than fixed `headers` and `env`. */
+  credentials?: Credentials
+  credentialKeeper?: CredentialKeeper
   /** Where clients reach the gateway, with no slash at its end. Only its operator knows that of one that is exposed. */
   publicUrl(): string | undefined
   /** Throws `invalid-token`. `upstream` is that of an MCP route. */
@@ -71,6 +77,7 @@ export async function openSnapshot(config: Config, resources: Resources, previou
   const { store, events, clock, log } = resources
   const stock = new StockPolicy(config)
   const [pinsOf, screen] = [await openPins(config), await openScreen(config.results)]
+  const credentialKeeper = previous?.credentialKeeper ?? (await openCredentials(config, resources))
   const { policy, issuers } = await openSources(config, resources, previous)
   // A shorter token would match ordinary text too often to be masked wherever it appears.
   const adminToken = config.admin.token?.match(/.{8,}/) ?? []
@@ -101,6 +108,8 @@ export async function openSnapshot(config: Config, resources: Resources, previou
   })
   const now: Snapshot = {
     ...resources,
+    credentialKeeper,
+    credentials: credentialKeeper?.credentials(config),
     config,
     issuers,
     upstreams: new Map(upstreams),
@@ -117,6 +126,8 @@ export async function openSnapshot(config: Config, resources: Resources, previou
     admit: (caller, action) => admit(now, caller, action),
     refuse: (caller, action, why) => refuse(now, caller, action, why),
   }
+  for (const upstream of now.upstreams.values())
+    upstream.connection.ownCredential = now.credentials?.forHealth(upstream)
   return now
 }
 
@@ -125,6 +136,15 @@ async function openPins({ pins }: Config): Promise<((upstream: string) => (tool:
   const { readLock, pinnedAmong } = await import('../upstream/pins.ts')
   const lock = readLock(pins.file)
   return (upstream) => pinnedAmong(lock.get(upstream))
+}
+
+async function openCredentials(
+  { upstreams, credentials }: Config,
+  resources: Resources,
+): Promise<CredentialKeeper | undefined> {
+  if (!Object.values(upstreams).some(needsCredential)) return undefined
+  const { CredentialKeeper } = await import('./credential-keeper.ts')
+  return CredentialKeeper.open(credentials?.state_dir, resources)
 }
 
 type Sources = Pick<Snapshot, 'policy' | 'issuers'>

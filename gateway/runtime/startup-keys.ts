@@ -13,6 +13,7 @@ const STARTUP_KEYS = [
   'store',
   'fleet',
   'signing_keys',
+  'credentials.state_dir',
   'run_retention',
   'history',
   'decision_log.file',
@@ -37,8 +38,9 @@ function comparable(config: Config, key: string): unknown {
 
 function copy(from: JsonObject, to: JsonObject, [key = '', ...rest]: string[]): void {
   if (rest.length > 0) {
+    if (!from[key] && !to[key]) return
     to[key] = { ...(to[key] as JsonObject) }
-    copy(from[key] as JsonObject, to[key] as JsonObject, rest)
+    copy((from[key] ?? {}) as JsonObject, to[key] as JsonObject, rest)
   } else if (key in from) to[key] = from[key]
   else delete to[key]
 }

@@ -9,6 +9,8 @@ export const ALGORITHMS = ['EdDSA', 'ES256', 'RS256'] as const
 export const DEFAULT_AUDIENCE = 'remit'
 /** The `iss` of tokens that a gateway signs. */
 export const GATEWAY_ISSUER = 'urn:remit:gateway'
+/** The `iss` of the host tokens that `remit exec` and `remit setup` sign with a key of their own. */
+export const HOST_ISSUER = 'urn:remit:host'
 /** Proxies commonly refuse a longer header. */
 export const MAX_TOKEN_BYTES = 8192
 

@@ -121,6 +121,9 @@ export class Catalogue {
   }
 }
 
-function keyOf({ modern, version, session, capabilities }: View): string {
-  return modern ? `version ${version} ${capabilities ? hash('sha256', capabilities) : ''}` : `session ${session ?? ''}`
+function keyOf({ modern, version, session, capabilities, credential }: View): string {
+  const key = modern
+    ? `version ${version} ${capabilities ? hash('sha256', capabilities) : ''}`
+    : `session ${session ?? ''}`
+  return credential?.owner ? `${credential.owner} ${credential.since} ${key}` : key
 }

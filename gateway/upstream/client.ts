@@ -1,8 +1,10 @@
 // The gateway as a client in its own right, for catalogues and health checks.
+
 import { randomInt } from 'node:crypto'
 import { isObject, type JsonObject, tryParse, valueAt } from '../json/value.ts'
 import { RemitError } from '../model/errors.ts'
 import { VERSION } from '../version.ts'
+import { type Credential, sendAs } from './credential.ts'
 import { reasonIn } from './http-faults.ts'
 import {
   type Exchange,
@@ -12,6 +14,7 @@ import {
   META_CAPABILITIES,
   META_VERSION,
   messageOfValue,
+  type Receiver,
   type Transport,
 } from './transport.ts'
 
@@ -22,6 +25,7 @@ export interface View {
   session?: string
   /** The user whose session it is. */
   onBehalfOf?: string
+  credential?: Credential
   /** A stateless client's, as JSON text. */
   capabilities?: string
 }
@@ -72,13 +76,14 @@ export class OwnClient {
     return this.#pages(view).catch((error: unknown) => {
       const wantsSession = error instanceof UpstreamError && meansLostSession(error.status, error.message)
       if (view.modern || view.session !== undefined || !wantsSession) throw error
-      return this.inSession((own) => this.#pages(own))
+      return this.inSession((own) => this.#pages(own), view.credential)
     })
   }
 
   /** Resolves with the HTTP status. A ping opens no session, and may come before a handshake (2025-11-25, Lifecycle). */
-  async ping(): Promise<number> {
-    return (await this.#send({ modern: false }, 'POST', { id: randomInt(...OWN_IDS), method: 'ping' })).head.status
+  async ping(credential?: Credential): Promise<number> {
+    return (await this.#send({ modern: false, credential }, 'POST', { id: randomInt(...OWN_IDS), method: 'ping' })).head
+      .status
   }
 
   discover(view: View): Promise<unknown> {
@@ -86,15 +91,20 @@ export class OwnClient {
   }
 
   /** Runs `work` in a session of the gateway's own. */
-  async inSession<T>(work: (view: View) => Promise<T>): Promise<T> {
+  async inSession<T>(work: (view: View) => Promise<T>, credential?: Credential): Promise<T> {
     const params = {
       protocolVersion: LEGACY_REVISION,
       capabilities: OWN_CAPABILITIES,
       clientInfo: { name: 'remit', version: VERSION },
     }
-    const { result, session } = await this.#request({ modern: false }, 'initialize', params)
+    const { result, session } = await this.#request({ modern: false, credential }, 'initialize', params)
     const version = valueAt(result, 'protocolVersion')
-    const view = { modern: false, session, version: typeof version === 'string' ? version : LEGACY_REVISION }
+    const view = {
+      modern: false,
+      session,
+      credential,
+      version: typeof version === 'string' ? version : LEGACY_REVISION,
+    }
     try {
       await this.#send(view, 'POST', { method: 'notifications/initialized' })
       return await work(view)
@@ -168,7 +178,7 @@ export class OwnClient {
       }
       const silent = `did not answer ${body?.method ?? verb} within ${limit / 1000} seconds (its timeout)`
       const timer = setTimeout(() => settle(new UpstreamError(silent)), limit)
-      const handle = this.#transport.send(exchange, {
+      const receiver: Receiver = {
         head: (it) => {
           head = it
         },
@@ -179,7 +189,10 @@ export class OwnClient {
         },
         end: () => settle(undefined),
         fail: (why) => settle(new UpstreamError(why)),
-      })
+      }
+      const handle = view.credential
+        ? sendAs(this.#transport, exchange, receiver, view.credential)
+        : this.#transport.send(exchange, receiver)
     })
   }
 }

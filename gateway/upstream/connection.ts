@@ -3,6 +3,7 @@ import { messageOf } from '../model/errors.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
 import { Catalogue } from './catalogue.ts'
 import { OwnClient, UpstreamError, type View } from './client.ts'
+import { type Credential, isPersonal } from './credential.ts'
 import { HttpTransport } from './http.ts'
 import { type AccessChange, SeenTools } from './seen-tools.ts'
 import { StdioTransport } from './stdio/transport.ts'
@@ -18,8 +19,8 @@ export interface ConnectionParts {
 
 export type UpstreamHealth = { status: 'unknown' | 'ok' } | { status: 'failing'; error: string }
 
-/** The last words of a process that exited, or the HTTP status of an answer. */
-type HealthDetail = { stderr?: string; status?: number }
+/** The last words of a process that exited, or the HTTP status of an answer. `personal` if it was one user's process. */
+type HealthDetail = { stderr?: string; status?: number; personal?: boolean }
 
 const RECHECK_MS = 15_000
 const MODERN = { modern: true, version: MODERN_REVISION }
@@ -31,6 +32,8 @@ export class Connection {
   readonly catalogue: Catalogue
   readonly seen: SeenTools = new SeenTools((change) => this.#accessChanged(change))
   health: UpstreamHealth = { status: 'unknown' }
+  /** For a health check under `auth.client_credentials`. It throws if there is none. */
+  ownCredential: (() => Promise<Credential>) | undefined
   readonly #maxResponseBytes: number
   readonly #parts: ConnectionParts
   readonly #client: OwnClient
@@ -70,6 +73,9 @@ export class Connection {
   serves(settings: UpstreamSettings, maxResponseBytes: number): boolean {
     const fixed = ({
       headers,
+      auth,
+      read_headers,
+      assert_identity,
       tools,
       preset,
       labels,
@@ -88,7 +94,8 @@ export class Connection {
   /** Takes the settings of the snapshot that now serves. The first time, it starts to check the server's health. */
   adopt(settings: UpstreamSettings): void {
     // A server may show another credential other tools.
-    if (!isDeepStrictEqual(settings.headers, this.#settings.headers)) this.catalogue.clear()
+    const credentialOf = ({ headers, auth }: UpstreamSettings): unknown => [headers, auth]
+    if (!isDeepStrictEqual(credentialOf(settings), credentialOf(this.#settings))) this.catalogue.clear()
     this.#settings = settings
     if (!this.#watching) void this.#watch()
   }
@@ -112,9 +119,13 @@ export class Connection {
   /** Its whole tool list, in one view, or else in whichever generation of MCP it speaks. */
   async listTools(view?: View): Promise<unknown[]> {
     const client = this.#client
+    const credential = view ? view.credential : await this.ownCredential?.()
+    if (this.#settings.auth && !credential) throw new UpstreamError("is reached only with a user's own credential")
     const tools = await (view
       ? client.listTools(view)
-      : client.inSession((own) => client.listTools(own)).catch(orModern(() => client.listTools(MODERN))))
+      : client
+          .inSession((own) => client.listTools(own), credential)
+          .catch(orModern(() => client.listTools({ ...MODERN, credential }))))
     this.seen.note(tools, true)
     return tools
   }
@@ -123,7 +134,7 @@ export class Connection {
   async #watch(): Promise<void> {
     this.#watching = true
     if (this.health.status !== 'ok')
-      await this.#check().catch((error: unknown) => this.health.status === 'failing' || this.#report(messageOf(error)))
+      await this.#check().catch((error: unknown) => this.health.status !== 'unknown' || this.#report(messageOf(error)))
     if (!this.#closed) this.#recheck = setTimeout(() => void this.#watch(), RECHECK_MS).unref()
   }
 
@@ -131,15 +142,18 @@ export class Connection {
   async #check(): Promise<void> {
     const { transport, health } = this
     const client = this.#client
-    if (this.#settings.health_check === 'handshake') {
-      await client.inSession(async () => {}).catch(orModern(() => client.discover(MODERN)))
+    const credential = await this.ownCredential?.()
+    if (this.#settings.health_check === 'handshake' && !isPersonal(this.#settings)) {
+      await client
+        .inSession(async () => {}, credential)
+        .catch(orModern(() => client.discover({ ...MODERN, credential })))
     } else if (transport instanceof StdioTransport) {
       // Only a process that starts can show that one which exited has recovered.
       if (health.status !== 'failing' || health.error.startsWith('could not be started'))
         this.#report(transport.whyUnstartable())
     } else {
       // A server that wants a session first refuses the ping, and that shows it to be there as well as an answer does.
-      const status = await client.ping()
+      const status = await client.ping(credential)
       if (status < 500 && status !== this.#detail?.status) this.#report(undefined)
     }
   }
@@ -174,7 +188,7 @@ export class Connection {
       cap: { setting: 'max_processes', total: limits.max_processes, perUser: limits.max_processes_per_user },
       clock,
       onHealth,
-      onToolsChanged: (session) => this.catalogue.forget({ modern: false, session }),
+      onToolsChanged: (session, credential) => this.catalogue.forget({ modern: false, session, credential }),
     })
   }
 
@@ -191,6 +205,11 @@ export class Connection {
 
   #report(error: string | undefined, detail?: HealthDetail): void {
     const { log, mask } = this.#parts
+    // One user's credential or process says nothing of anyone else's, except that the server is there.
+    if (detail?.personal)
+      return void log.warn({ upstream: this.name, error, stderr: mask(detail.stderr ?? '') }, "a user's process failed")
+    if ((detail?.status === 401 || detail?.status === 403) && isPersonal(this.#settings))
+      return void this.#report(undefined)
     const was = this.health
     if (this.#closed || (error === undefined && was.status === 'ok')) return
     const stderr = detail?.stderr

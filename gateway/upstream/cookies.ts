@@ -47,8 +47,8 @@ export class Cookies {
   }
 }
 
-function keyOf({ user, onBehalfOf }: Exchange, session: string | undefined): string {
-  return JSON.stringify([onBehalfOf ?? user, session])
+function keyOf({ user, onBehalfOf, credential }: Exchange, session: string | undefined): string {
+  return JSON.stringify([credential?.owner ?? onBehalfOf ?? user, session])
 }
 
 function headerOf(jar: Jar): string {

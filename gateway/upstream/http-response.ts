@@ -152,7 +152,7 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
     if (!withheld) visit?.head(head)
     this.abort()
     // A 303 is how a server answers a POST that it has carried out (RFC 9110, 15.4.4).
-    if (withheld) this.#receiver.fail(why, status !== 303)
+    if (withheld) this.#receiver.fail(why, status !== 303, status)
     else {
       this.#receiver.head(head)
       if (body) this.#receiver.event({ data: body })

@@ -1,9 +1,14 @@
 import type { UpstreamToolSettings } from '../model/policy-input.ts'
+import type { AuthSettings, Credential } from './credential.ts'
 import type { PresetName } from './presets.ts'
 
 export interface UpstreamSettings {
   url?: string
   headers?: Record<string, string>
+  auth?: AuthSettings
+  /** In place of the credential, on calls to `read` tools. The loader has added the `headers` that are no credential. */
+  read_headers?: Record<string, string>
+  assert_identity?: boolean
   /** PEM certificates that are trusted for this upstream, in place of the public ones. */
   ca?: string
   command?: string
@@ -63,6 +68,10 @@ export interface Exchange {
   agent: string
   /** For a request of the gateway's own in a user's session: that user. */
   onBehalfOf?: string
+  /** Absent where the upstream's fixed `headers` and `env` are all that it gets. */
+  credential?: Credential
+  /** It calls a tool whose access is `read`. */
+  reads?: boolean
 }
 
 export interface Head {
@@ -89,7 +98,7 @@ export interface Receiver {
   event(event: StreamEvent): void
   end(): void
   /** `why` follows the upstream's name in a sentence, and is safe to show to an agent. `untouched` if nothing can have run. */
-  fail(why: string, untouched?: boolean): void
+  fail(why: string, untouched?: boolean, status?: number): void
 }
 
 export interface Handle {

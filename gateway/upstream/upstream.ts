@@ -6,6 +6,7 @@ import type { ToolFacts } from '../model/policy-input.ts'
 import type { CatalogueEntry } from './catalogue.ts'
 import type { View } from './client.ts'
 import type { Connection } from './connection.ts'
+import { forReading, needsCredential, sendAs } from './credential.ts'
 import { RELATIVE_TO_CWD } from './presets.ts'
 import { describeTool, withOverrides } from './tool-access.ts'
 import type { Exchange, Handle, Receiver, UpstreamSettings } from './transport.ts'
@@ -22,17 +23,25 @@ export class Upstream {
   readonly connection: Connection
   /** Absent when the configuration has no `pins`. */
   readonly #isPinned: ((definition: object) => boolean) | undefined
+  /** A call to it must be given a `credential`. */
+  readonly needsCredential: boolean
 
   constructor(settings: UpstreamSettings, connection: Connection, isPinned?: (definition: object) => boolean) {
     this.#isPinned = isPinned
     this.name = connection.name
     this.settings = settings
     this.connection = connection
+    this.needsCredential = needsCredential(settings)
   }
 
   /** Forwards a request. The credential is chosen here. */
   send(exchange: Exchange, receiver: Receiver): Handle {
-    return this.connection.transport.send(exchange, receiver, this.settings.headers ?? NO_CREDENTIAL)
+    const { transport } = this.connection
+    const { headers, read_headers } = this.settings
+    const { credential, reads } = exchange
+    if (reads && read_headers) return sendAs(transport, exchange, receiver, forReading(credential, read_headers))
+    if (credential) return sendAs(transport, exchange, receiver, credential)
+    return transport.send(exchange, receiver, headers ?? NO_CREDENTIAL)
   }
 
   /** Throws `UpstreamError`, since a tool whose access is not known must not be called. */

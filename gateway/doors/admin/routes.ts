@@ -10,6 +10,7 @@ import type { History } from '../../observe/history/history.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { approvalRoutes } from './approvals.ts'
+import { credentialRoutes } from './credentials.ts'
 import { ADMIN_TOKEN_HOLDER, type AdminEnv, forbidden, hasRole, type Operator } from './operator.ts'
 import { runRoutes } from './runs.ts'
 import { signInRoutes } from './sign-in.ts'
@@ -37,6 +38,7 @@ export function adminRoutes(runtime: Runtime, history: History | undefined): App
       return next()
     })
     .route('/admin/v1/console', viewRoutes(runtime, history))
+    .route('/admin/v1/credentials', credentialRoutes(runtime))
     .route('/admin/v1/approvals', approvalRoutes(runtime))
     .route('/admin/v1/runs', runRoutes(runtime, history))
     .onError((error) => errorResponse(error, runtime.current().log))

@@ -56,6 +56,7 @@ export const launch: ApiHandler = async (request) => {
   const action = { ...origin, kind: 'launch' as const, link, context, request: text }
   const { decision, launched } = await admitOrWait(request, action)
   if (!launched) return refused(decision, waitHeader(request, decision))
+  await now.credentials?.keepSubject(caller)
   // A renewal need not repeat the task for the log to go on showing it.
   const task =
     launched.renewed && link.task === undefined

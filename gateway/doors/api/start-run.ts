@@ -41,6 +41,7 @@ export const startRun: ApiHandler = async (request) => {
   return control({ ...request, caller: root }, { start: grant }, async () => {
     // A token that the gateway signed counts only for an agent that the store knows.
     await now.runs.transact(root, (state) => state.admit((link) => now.masker.link(link)))
+    await now.credentials?.keepSubject(root)
     const answer = { token, run, expires_at: chain[0].exp }
     return Response.json(answer, { status: 201, headers: { 'cache-control': 'no-store' } })
   })

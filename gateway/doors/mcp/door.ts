@@ -12,11 +12,13 @@ import type { Action } from '../../model/action.ts'
 import type { Decision } from '../../model/decision.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
+import { isWaiting } from '../../upstream/credential.ts'
 import { guard } from '../guard.ts'
 import type { Tickets } from '../hooks/tickets.ts'
 import { actionOf } from './action.ts'
 import { Capacity } from './capacity.ts'
 import { type Claim, claimOwnership } from './check-ownership.ts'
+import type { CredentialStep } from './credentials/attach.ts'
 import { serveCors } from './cross-origin.ts'
 import { type McpAttempt, readRequest } from './intake.ts'
 import { type Awaited, Ownership } from './ownership.ts'
@@ -39,6 +41,8 @@ interface Memory {
   rounds: Rounds
   sessionIds: SessionIds
   tickets: Tickets
+  /** It is loaded by the first request that needs a credential. */
+  credentials?: Promise<CredentialStep>
 }
 
 /** `/mcp/<upstream>`. It writes straight to Node's response, which costs far less than a web `Response` does. */
@@ -77,18 +81,24 @@ async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory:
   const request = await readRequest(now, caller, attempt, memory.sessionIds)
   const elsewhere = memory.placement.subjectOf(request)
   if (elsewhere && (await memory.placement.handedOver(request, elsewhere, attempt.response))) return
-  if (request.upstream.connection.transport.checkSession(request.exchange) === 'unknown') throw lostSession()
+  const credentials = request.upstream.needsCredential ? await credentialStep(memory) : undefined
+  if (credentials) await credentials.attach(request)
+  const { upstream, exchange } = request
+  if (!isWaiting(exchange.session) && upstream.connection.transport.checkSession(exchange) === 'unknown')
+    throw lostSession()
   const claim = claimOwnership(request, memory.ownership)
   attempt.releases.push(claim.release)
   const asked = await actionOf(request)
   attempt.action = asked.action
-  if (asked.fault) throw asked.fault
+  if (request.refusal ?? asked.fault) throw request.refusal ?? asked.fault
 
   const earlier = memory.rounds.take(request, asked.action)
   if (earlier) attempt.releases.push(earlier.release)
   const action = await attribute(request, asked.action, earlier, memory.tickets)
   attempt.action = action
   attempt.caller = request.caller
+  request.exchange.reads = action.kind === 'tool' && action.tool.access === 'read'
+  if (credentials && request.attributed) await credentials.identify(request)
   attempt.releases.push(memory.capacity.enter(request))
   if (request.spec?.reach === 'listen') await narrowListen(request)
 
@@ -103,6 +113,11 @@ async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory:
   if (call.allowed) await forward(request, call, claim, onResult, attempt.response, memory)
   else if (claim.cancelled && attempt.response.headersSent) attempt.response.end()
   else sendDenial(attempt.response, attempt, call.decision)
+}
+
+function credentialStep(memory: Memory): Promise<CredentialStep> {
+  memory.credentials ??= import('./credentials/attach.ts').then((it) => new it.CredentialStep())
+  return memory.credentials
 }
 
 async function enter(

@@ -1,4 +1,5 @@
 // Which gateway of a fleet serves an MCP request. Behind a balancer with no affinity, any of them may get it.
+
 import { hash } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
 import { LRUCache } from 'lru-cache'
@@ -8,6 +9,7 @@ import type { Subject } from '../../fleet/protocol.ts'
 import { valueAt } from '../../json/value.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
+import { isWaiting } from '../../upstream/credential.ts'
 import type { Awaited, Ownership } from './ownership.ts'
 import type { McpRequest } from './request.ts'
 
@@ -86,11 +88,12 @@ export class Placement {
     return this.#fleet.isHome(subject) ? undefined : subject
   }
 
-  #holderOf({ upstream }: McpRequest, subject: Subject): Promise<Peer | undefined> | undefined {
+  #holderOf({ upstream, exchange }: McpRequest, subject: Subject): Promise<Peer | undefined> | undefined {
     const [kind] = subject
     if (kind === 'process') return this.#fleet.homeOf(subject, true)
-    // A session on an HTTP upstream outlives the gateway that opened it. A process does not.
-    if (kind === 'session') return this.#fleet.homeOf(subject, upstream.settings.url !== undefined)
+    // A session on an HTTP upstream outlives the gateway that opened it. A process does not, unless it has yet to be started.
+    if (kind === 'session')
+      return this.#fleet.homeOf(subject, upstream.settings.url !== undefined || isWaiting(exchange.session))
     const own = this.#claimTo(subject)
     return kind !== 'round' && own === OWN ? undefined : this.#fleet.locate(subject, own)
   }

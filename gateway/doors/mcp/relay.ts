@@ -154,7 +154,8 @@ export class Relay implements Receiver, OpenStream, InFlight {
   }
 
   fail(why: string, untouched?: boolean): void {
-    this.#steps.run(() => this.#answer.fail(why, untouched))
+    const { refusal } = this.#request
+    this.#steps.run(() => (refusal ? this.#answer.refuse(refusal.reason) : this.#answer.fail(why, untouched)))
   }
 
   close(reason?: Reason): void {

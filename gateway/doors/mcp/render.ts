@@ -1,11 +1,15 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
-import { Refusal } from '../../http/refusal.ts'
+import { Refusal, type RefusalDetails } from '../../http/refusal.ts'
 import { type Decision, explain, type Reason } from '../../model/decision.ts'
 import { formatEvent } from '../../upstream/sse.ts'
 
 /** Outside the range that JSON-RPC and MCP reserve. */
 export const REFUSED = -31403
 export const UPSTREAM_FAILED = -31502
+/** 2025-11-25, Elicitation. */
+const URL_ELICITATION_REQUIRED = -32042
+/** The key of the gateway's own question in `inputRequests`. */
+export const CONNECT_REQUEST = 'remit-connect'
 
 /** As much as is known of the request that is being answered. */
 export interface Asked {
@@ -29,7 +33,8 @@ export function errorText(idText: string, code: number, message: string, data?: 
 
 /** A refused tool call is a result, so that the reason reaches the model. Any other refusal is an error. */
 export function sendDenial(response: ServerResponse, asked: Asked, decision: Decision, refusal?: Refusal): void {
-  const { code, data = decision, headers } = refusal?.details ?? {}
+  const { code, data = decision, headers, elicitation } = refusal?.details ?? {}
+  if (elicitation) return void sendJson(response, 200, elicitationText(asked, decision, elicitation))
   const wanted = refusal?.status ?? 200
   // With no id to answer, only the HTTP status can say no.
   const status = wanted === 200 && asked.idText === 'null' ? 403 : wanted
@@ -58,6 +63,23 @@ function toolErrorText({ idText, modern }: Asked, text: string, decision: Decisi
     isError: true,
     _meta: { 'remit/decision': decision },
   }
+  return `{"jsonrpc":"2.0","id":${idText},"result":${JSON.stringify(result)}}`
+}
+
+/** A session-based client is sent an error, and a stateless one a result that asks for input. */
+function elicitationText(
+  { idText, modern }: Asked,
+  decision: Decision,
+  { elicitationId, ...link }: NonNullable<RefusalDetails['elicitation']>,
+): string {
+  const params = { mode: 'url', ...link }
+  if (!modern)
+    return errorText(idText, URL_ELICITATION_REQUIRED, explain(decision), {
+      ...decision,
+      elicitations: [{ ...params, elicitationId }],
+    })
+  const inputRequests = { [CONNECT_REQUEST]: { method: 'elicitation/create', params } }
+  const result = { resultType: 'input_required', inputRequests, _meta: { 'remit/decision': decision } }
   return `{"jsonrpc":"2.0","id":${idText},"result":${JSON.stringify(result)}}`
 }
 

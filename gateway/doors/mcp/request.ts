@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http'
 import type { Caller } from '../../caller/caller.ts'
+import type { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
 import type { Reason } from '../../model/decision.ts'
@@ -27,6 +28,8 @@ export interface McpRequest {
   /** Names the upstream and session, within which request and event ids are unique. */
   scope: string
   traceId?: string
+  /** Set once it is known that the upstream has no credential to be sent. */
+  refusal?: Refusal
 }
 
 const CAPABILITIES = ['params', '_meta', META_CAPABILITIES]
@@ -45,12 +48,19 @@ export function forwardedHeaders(headers: IncomingHttpHeaders, modern: boolean):
 }
 
 /** Whose tools a call sees. */
-export function viewOf({ modern, session, headers, message, user }: Exchange): View {
+export function viewOf({ modern, session, headers, message, user, credential }: Exchange): View {
   const declared = modern ? valueAt(message?.value, ...CAPABILITIES) : undefined
   // Most clients declare nothing that the gateway's own client does not, and so share one view.
   const unusual = isObject(declared) && Object.keys(declared).some((key) => !Object.hasOwn(OWN_CAPABILITIES, key))
   const capabilities = unusual && message ? textAt(message.text, CAPABILITIES) : undefined
-  return { modern, session, version: headers['mcp-protocol-version'], capabilities, onBehalfOf: session && user }
+  return {
+    modern,
+    session,
+    version: headers['mcp-protocol-version'],
+    capabilities,
+    onBehalfOf: session && user,
+    credential,
+  }
 }
 
 /** How long the upstream may stay silent. */
