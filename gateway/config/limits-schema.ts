@@ -74,6 +74,7 @@ export function hostsSchema(path: z.ZodType<string>) {
         z.string(),
         z.strictObject({ access: accessSchema, remote: flag.optional(), effects: effectsSchema.optional() }),
       ).default({}),
+      confine: z.enum(['auto', 'off']).default('auto'),
       scratch_dirs: z.array(path).default([]),
       read_only_phrases: z.array(z.string().trim().min(1, 'expected a phrase')).default([]),
     }),

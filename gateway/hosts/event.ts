@@ -2,6 +2,8 @@
 import type { ZodType } from 'zod'
 import type { Arguments } from '../model/action.ts'
 import type { Link } from '../model/chain.ts'
+import type { CommandWord } from '../model/changes.ts'
+import type { ConfineOrder } from '../model/confinement.ts'
 
 /** How one host's hook events are read and answered. `Body` is its request, as `schema` checks it. */
 export interface Wire<Body = unknown> {
@@ -100,6 +102,19 @@ export interface ToolCall {
   sends: AgentText[]
   /** Where the host has the agent write its plan, while it may change nothing else. */
   planFolder?: string
+  /** The model may have picked another working folder than the event gives. */
+  cwdMayDiffer?: boolean
+  /** For a shell command with these simple commands in it. Undefined if it cannot be confined. It may read files. */
+  confiner?(where: Folders, commands: CommandWord[][]): Confiner | undefined
+}
+
+export type Confiner = (order: ConfineOrder) => Rewrite
+
+/** A command to run in place of the agent's. */
+export interface Rewrite {
+  command: string
+  /** The host is told to allow it. */
+  allowed: boolean
 }
 
 /** What a built-in tool does that matters beyond its access. */
@@ -129,6 +144,7 @@ export interface HookAnswer {
   refuse?: string
   /** Puts this question to the user before the call runs. */
   ask?: string
+  rewrite?: Rewrite
   tellAgent?: string
   tellUser?: string
 }

@@ -6,9 +6,12 @@ import { textAt } from '../json/text.ts'
 import { isObject, type JsonObject, valueAt } from '../json/value.ts'
 import { type Arguments, HOST_SERVER, NO_ARGUMENTS } from '../model/action.ts'
 import { nameSchema, proseSchema } from '../model/chain.ts'
+import type { CommandWord } from '../model/changes.ts'
 import { plainString } from '../model/grant.ts'
+import { MAX_CONFINED_BYTES } from './confine/command.ts'
 import type {
   AgentText,
+  Confiner,
   EventDetail,
   Folders,
   HookAnswer,
@@ -34,6 +37,8 @@ const contextSchema = z.object({
   /** What the user types to run Remit, and what `remit runs` needs as `--config`. */
   command: path.optional(),
   admin_config: path.optional(),
+  /** The script that runs a command in a sandbox. Only `remit exec` and `remit setup` provide one. */
+  confine: path.optional(),
   /** The `mcp_server.source` of the servers that lead to this gateway. */
   mcp_source: name,
   /** From the file that Claude Code keeps on each sub-agent. */
@@ -75,7 +80,18 @@ interface Dialect {
   textsSentBy(tool: string, input: JsonObject): AgentText[]
   checks(body: HookJson, where: Folders): boolean
   planFolder?(body: HookJson): string | undefined
+  /** The hook leaves out the folder that the model picked for a command. */
+  hidesFolder?: boolean
+  confine?: Confining
 }
+
+export type Confining = (call: {
+  wrapper: string
+  tool: string
+  command: string
+  commands: CommandWord[][]
+  folders: Folders
+}) => Confiner | undefined
 
 /** Prompts that a host writes by itself: a message in its envelope, under any header, or one of its known frames. */
 const MACHINE_MADE =
@@ -195,7 +211,14 @@ function callOf(dialect: Dialect, body: HookJson, text: string, upstreams: strin
     const upstream = findUpstream(role.server, upstreams)
     role = upstream === undefined ? undefined : { ...role, server: upstream }
   }
-  return { ...call, server: HOST_SERVER, name, behindRemit: false, role, planFolder: dialect.planFolder?.(body) }
+  const confiner: ToolCall['confiner'] = (folders, commands) => {
+    const [wrapper, { command }] = [remit?.confine, args.value]
+    const fits = typeof command === 'string' && Buffer.byteLength(command) <= MAX_CONFINED_BYTES
+    if (!wrapper || !fits || body.hook_event_name !== 'PreToolUse') return undefined
+    return dialect.confine?.({ wrapper, tool: name, command, commands, folders })
+  }
+  const where = { planFolder: dialect.planFolder?.(body), cwdMayDiffer: dialect.hidesFolder }
+  return { ...call, ...where, server: HOST_SERVER, name, behindRemit: false, role, confiner }
 }
 
 function argumentsOf({ tool_input: value }: HookJson, text: string): Arguments {
@@ -204,9 +227,20 @@ function argumentsOf({ tool_input: value }: HookJson, text: string): Arguments {
   return { value: { input: value }, json: `{"input":${textAt(text, ['tool_input'])}}` }
 }
 
-/** It never says `allow`, which would skip the host's own permission prompt. */
-function write({ refuse, ask, tellAgent, tellUser }: HookAnswer, event?: HookEvent): object {
+/** `allow` would skip the host's own permission prompt, so only a rewrite that needs it says so. */
+function write({ refuse, ask, rewrite, tellAgent, tellUser }: HookAnswer, event?: HookEvent): object {
   const hookEventName = event?.name ?? 'PreToolUse'
+  if (rewrite && !refuse && event?.kind === 'tool-call') {
+    const updatedInput = { ...event.call.arguments.value, command: rewrite.command }
+    const permission = {
+      permissionDecision: ask ? 'ask' : rewrite.allowed ? 'allow' : undefined,
+      permissionDecisionReason: ask,
+    }
+    return {
+      systemMessage: tellUser,
+      hookSpecificOutput: { hookEventName, ...permission, updatedInput, additionalContext: tellAgent },
+    }
+  }
   if (hookEventName === 'PreToolUse' && (refuse ?? ask)) {
     const permission = { permissionDecision: refuse ? 'deny' : 'ask', permissionDecisionReason: refuse ?? ask }
     return { systemMessage: tellUser, hookSpecificOutput: { hookEventName, ...permission } }

@@ -1,11 +1,13 @@
 import { placeWrites, toolChanges } from '../facts/changes.ts'
 import { readPatch } from '../facts/patch.ts'
 import { describeCommand, type ShellOptions } from '../facts/shell/index.ts'
+import { MAX_LENGTH } from '../facts/shell/limits.ts'
 import { isScratchPath } from '../facts/shell/paths.ts'
 import { HOST_SERVER } from '../model/action.ts'
 import { type Changes, NO_CHANGES } from '../model/changes.ts'
 import type { Access } from '../model/grant.ts'
 import { labelsOf } from '../model/labels.ts'
+import { offload } from '../model/offload.ts'
 import { statedOf } from '../model/pattern.ts'
 import type { ToolFacts, ToolSettings } from '../model/policy-input.ts'
 import type { BuiltInTool } from './host.ts'
@@ -38,6 +40,8 @@ interface Whereabouts extends Pick<ShellOptions, 'cwd' | 'cwdMayDiffer'> {
 
 // A grant says `host/Edit` and names no host, so every door reads the same joined table.
 const BUILT_IN = new Map(HOSTS.flatMap(({ tools }) => Object.entries(tools)))
+/** Up to this many characters, the hardest command takes a few tens of milliseconds. */
+const LONG_COMMAND = 4096
 const UNKNOWN = 'Remit does not know what this tool does. The operator can state its access under hosts.tools.'
 
 /** The facts about a tool that is not behind the MCP door. One that nobody has described is `destructive`. */
@@ -46,6 +50,16 @@ export function describeHostTool(...asked: Parameters<typeof describeAccess>): H
   const brings = labelsOf(tools, namesOf(server, name))
   // A tool that passes takes nothing from its run, so one that brings labels is decided as any other.
   return brings ? { ...describeAccess(...asked), brings, passes: false } : describeAccess(...asked)
+}
+
+/** The same, but a long shell command is read in a worker, since that can take a second. */
+export async function readHostTool(...asked: Parameters<typeof describeAccess>): Promise<HostTool> {
+  const [server, name, args, settings, where] = asked
+  const key = server === HOST_SERVER ? BUILT_IN.get(name)?.command : undefined
+  const command = key && args[key]
+  if (!key || typeof command !== 'string' || command.length <= LONG_COMMAND) return describeHostTool(...asked)
+  const own = { [key]: command.slice(0, MAX_LENGTH + 1) }
+  return offload<typeof describeHostTool>('hosts/tools.js', 'describeHostTool', server, name, own, settings, where)
 }
 
 /** The keys under which `hosts.tools` may know a tool. */
@@ -77,7 +91,7 @@ function describeAccess(
   return {
     tool,
     local: builtIn && !known?.remote,
-    changes: { ...changes, opaque: changes.opaque && { known: stated.access } },
+    changes: { ...changes, opaque: changes.opaque && { ...changes.opaque, known: stated.access } },
   }
 }
 

@@ -8,8 +8,13 @@ export interface Changes {
   unplaced?: string
   /** Each simple command of a shell command, however it is nested. */
   commands?: CommandWord[][]
-  /** Some part cannot be judged, such as a script or a test run. `known` is the access that the other parts need. */
-  opaque?: { known: Access }
+  /**
+   * Some part cannot be judged: a `program`, such as a script or a test run, or else a path that is not certain.
+   * `known` is the access that the other parts need.
+   */
+  opaque?: { known: Access; program?: boolean }
+  /** The host can run it in a sandbox. */
+  confinable?: boolean
   /** The call was too large or too deeply nested to read, so it may break any limit. */
   unread?: boolean
 }

@@ -1,3 +1,4 @@
+import type { Confinement } from './confinement.ts'
 import type { Rule } from './rules.ts'
 
 export interface Reason {
@@ -11,6 +12,8 @@ export interface Reason {
   lifts?: string
   /** For a question: the tool that a yes allows to the run's sub-agents from then on. */
   allows?: string
+  /** For a warning: the call goes ahead only in a sandbox that holds it to this. */
+  confinement?: Confinement
 }
 
 export type Outcome = 'allow' | 'deny' | 'ask'

@@ -30,7 +30,7 @@ export function watchChanges(grant: Grant, watched: Watched): PathGrant {
 }
 
 export function changesInput(changes: Changes, watched: readonly Watched[]): object {
-  const { effects, writes, unplaced, commands = [], unread } = changes
+  const { effects, writes, unplaced, commands = [], unread, opaque, confinable } = changes
   const phrases = new Set(watched.flatMap((it) => it.commands))
   const paths = watched.some((it) => it.paths)
   return {
@@ -39,6 +39,8 @@ export function changesInput(changes: Changes, watched: readonly Watched[]): obj
     unplaced,
     commands: [...phrases].filter((phrase) => commands.some((command) => isCommand(command, phrase))),
     unread,
+    opaque,
+    confinable,
   }
 }
 

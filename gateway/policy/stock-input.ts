@@ -102,6 +102,7 @@ export function actionInput(action: Action, chain: Prepared, data: Prepared, fac
     local: action.local,
     unpinned: action.unpinned || undefined,
     passes: action.passes,
+    has_hint: action.hint ? true : undefined,
     host_checks: action.hostChecks,
   })
   const changes = JSON.stringify(changesInput(action.changes ?? NO_CHANGES, [reads, chain.reads, data.reads]))

@@ -51,6 +51,7 @@ deny contains reason("path-not-granted", source(bound), [
 	"Write each path out in full.",
 ]) if {
 	place := input.changes.unplaced
+	not input.changes.confinable
 	some bound in bounds
 	limits_paths(bound.grant)
 }

@@ -27,11 +27,17 @@ deny contains reason("tool-changed", "pins", [
 # description: A grant's `access` is a ceiling.
 deny contains reason("access-exceeded", source(bound), [
 	$"{input.tool.name} needs {input.tool.access} access, but {holder(bound)} allows only {bound.grant.access}.",
-	instead,
+	after_ceiling,
 ]) if {
 	some bound in bounds
 	exceeds(bound.grant, input.tool.access)
+	not sealed(bound)
 }
+
+# The gateway adds its hint on what to run instead, and a refusal should give one instruction.
+after_ceiling := "Nothing was run." if {
+	input.tool.has_hint
+} else := instead
 
 # METADATA
 # description: A tool must match `tools` where that is stated, and never match `deny_tools`.

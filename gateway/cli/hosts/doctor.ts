@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { readKeyFile } from '../../config/key-file.ts'
 import { DEFAULT_CONFIG_FILE, loadConfig } from '../../config/load.ts'
+import { checkConfinement } from '../../hosts/confine/wrapper.ts'
 import { readConnection } from '../../hosts/setup/connection.ts'
 import type { Installer } from '../../hosts/setup/installer.ts'
 import { loadInstallers } from '../../hosts/setup/installers.ts'
@@ -39,10 +40,21 @@ export async function doctor({ config, json }: JsonOptions & { config?: string }
   for (const { host, installation } of installed) findings.push(...(await checkHost(host, installation)))
   if (installed.length === 0)
     findings.push({ check: 'hooks', ok: true, detail: 'No host is set up here. `remit exec` needs no set-up.' })
+  findings.push({ check: 'confinement', ok: true, detail: await describeConfinement() })
   const healthy = findings.every(({ ok }) => ok)
   if (json) printJson({ ok: healthy, checks: findings })
   else printTable(findings.map(({ check, ok, detail }) => [ok ? 'ok' : 'FAIL', check, detail]))
   if (!healthy) process.exitCode = 1
+}
+
+/** A machine without it is still safe, so this is never a failure. */
+function describeConfinement(): Promise<string> {
+  return checkConfinement().then(
+    ({ bwrap, overlays }) =>
+      `available, by ${bwrap}${overlays ? '' : '. It has no overlays, so a test that writes a cache will fail'}`,
+    (error: unknown) =>
+      `not available, so scripts and tests are refused under read, and path limits do not hold for them. ${messageOf(error)}`,
+  )
 }
 
 async function attempt(check: string, work: () => string | Promise<string>): Promise<Finding> {

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { mkdtempSync, rmSync, statSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { writeWrapper } from '../../hosts/confine/wrapper.ts'
 import { EXEC_VARIABLE } from '../../hosts/setup/connection.ts'
 import { execConfig } from '../../hosts/setup/exec-config.ts'
 import { typedCommand } from '../../hosts/setup/hook-settings.ts'
@@ -51,6 +52,7 @@ export async function exec(words: string[], options: ExecOptions): Promise<void>
       admin_config,
       command: typedCommand(),
       mcp_source: host.mcpSources?.exec,
+      confine: config.hosts.confine === 'off' ? undefined : await writeWrapper(folder),
     }
     writeJsonFile(connectionFile, connection)
     writeJsonFile(admin_config, { admin: { listen: new URL(gateway.adminUrl).host, token: gateway.adminToken } })

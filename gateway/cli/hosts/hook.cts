@@ -32,8 +32,8 @@ function hook([host, flag, file, ...rest]: string[]): void {
     // Inside `remit exec`, its own hook decides, and not also the one that `remit setup` installed.
     const exec = process.env[EXEC_VARIABLE]
     if (connection.lasting && exec && fs.existsSync(exec)) return void fs.writeSync(1, '{}\n')
-    const { admin_config, command, mcp_source } = connection
-    const context = { admin_config, command, mcp_source, ...client?.context?.(event) }
+    const { admin_config, command, mcp_source, confine } = connection
+    const context = { admin_config, command, mcp_source, confine, ...client?.context?.(event) }
     // The gateway needs only a few short fields of a result, which may be larger than it takes.
     const sent = 'tool_response' in event && text.length > MAX_RESULT_CHARACTERS ? JSON.stringify(event, shorten) : text
     // Added to the text, so that large numbers in the arguments stay exact.

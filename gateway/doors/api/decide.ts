@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { findTwinKeys } from '../../facts/argument-shape.ts'
-import { describeHostTool } from '../../hosts/tools.ts'
+import { readHostTool } from '../../hosts/tools.ts'
 import { readRequest } from '../../http/json-request.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { textIn } from '../../json/large.ts'
@@ -40,7 +40,7 @@ export const decide: ApiHandler = async (request) => {
   const action: ToolAction = {
     ...origin,
     kind: 'tool',
-    ...describeHostTool(server, name, args.value, now.config.hosts, { cwd: value.cwd }),
+    ...(await readHostTool(server, name, args.value, now.config.hosts, { cwd: value.cwd })),
     arguments: args,
     recipient: value.to && { paths: [value.to] },
   }

@@ -67,6 +67,8 @@ export const hostFields = {
   session: 'host:session' as Field<SessionRecord>,
   /** The user's prompts, masked and cut, which each sub-agent hears. */
   prompts: 'host:prompts' as Field<string[]>,
+  /** The user has been told that path limits do not hold for programs. */
+  toldUnconfined: 'host:told-unconfined' as Field<boolean>,
   launches: 'host:launches' as Field<Launch[]>,
   agent: (id: string): Field<HostAgent> => `host:agent:${id}`,
   /** The agent that a launch was matched with. */

@@ -2,7 +2,7 @@ import type { Caller } from '../../caller/caller.ts'
 import { preview } from '../../decide/admit.ts'
 import { findTwinKeys } from '../../facts/argument-shape.ts'
 import type { HookAnswer, Role, ToolCall, ToolResult } from '../../hosts/event.ts'
-import { describeHostTool } from '../../hosts/tools.ts'
+import { readHostTool } from '../../hosts/tools.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { digestOf } from '../../json/digest.ts'
 import type { ToolAction } from '../../model/action.ts'
@@ -11,6 +11,7 @@ import { MODERN_REVISION } from '../../upstream/transport.ts'
 import { expectTexts } from './agent-texts.ts'
 import { agentEnded, launchFailed, lineageOf, typeOfAgent } from './agents.ts'
 import { answerOf, question } from './answers.ts'
+import { confinedAnswer, confinerOf } from './confinement.ts'
 import type { HostSession } from './host-session.ts'
 import { decideLaunch, launchReturned, openLaunch } from './launches.ts'
 import { callRan, dropQuestion, noteQuestion } from './narrowings.ts'
@@ -21,6 +22,11 @@ import type { Ticket } from './tickets.ts'
 const REMOTE_LAUNCH = 'RemoteTrigger'
 
 export type FileTicket = (server: string, ticket: Ticket, uri?: string) => Promise<void>
+
+interface Answered {
+  decision: Decision
+  answer?: HookAnswer
+}
 
 interface Use {
   session: HostSession
@@ -43,10 +49,10 @@ export async function beforeTool(session: HostSession, call: ToolCall, fileTicke
   }
   const to =
     role?.kind === 'message' ? { type: role.to && (await typeOfAgent(session, role.to.slice(0, 256))) } : undefined
-  const decision = await (role?.kind === 'launch' ? decideHostLaunch(use, role) : decideTool(use, call.name, to))
+  const { decision, answer = answerOf(decision) }: Answered =
+    role?.kind === 'launch' ? { decision: await decideHostLaunch(use, role) } : await decideTool(use, call.name, to)
   if (role?.kind === 'spawner' && goesAhead(decision))
     await openLaunch(session, { id: idOf(call), parent: lineage, indirect: true, marks: [], doubts: [] })
-  const answer = answerOf(decision)
   if (answer.ask) await noteQuestion(session, call.id, decision.reasons)
   const held = decision.outcome === 'ask' && decision.approval
   return held ? { ...answer, tellUser: holding(use, `approve ${held.id}`) } : answer
@@ -86,28 +92,31 @@ function holding({ session, call }: Use, command: string): string {
 async function decideHostLaunch(use: Use, role: Role & { kind: 'launch' }): Promise<Decision> {
   const { session, lineage, call } = use
   const remote = role.remote || session.definitionOf(role.type).remote
-  const leave = remote ? await decideTool(use, REMOTE_LAUNCH) : undefined
+  const leave = remote ? (await decideTool(use, REMOTE_LAUNCH)).decision : undefined
   if (leave && !goesAhead(leave)) return leave
   const decision = await decideLaunch(session, lineage, idOf(call), role, call)
   return leave?.outcome === 'ask' && decision.outcome === 'allow' ? leave : decision
 }
 
-async function decideTool(use: Use, name: string, recipient?: ToolAction['recipient']): Promise<Decision> {
+async function decideTool(use: Use, name: string, recipient?: ToolAction['recipient']): Promise<Answered> {
   const { session, caller, call } = use
   const { event, now } = session
-  const { arguments: args, server, planFolder } = call
+  const { arguments: args, server, planFolder, cwdMayDiffer } = call
   const action: ToolAction = {
     ...session.origin,
     kind: 'tool',
-    ...describeHostTool(server, name, args.value, now.config.hosts, { cwd: event.cwd, planFolder }),
+    ...(await readHostTool(server, name, args.value, now.config.hosts, { cwd: event.cwd, planFolder, cwdMayDiffer })),
     arguments: args,
     recipient,
     hostPrompts: call.canAsk,
   }
   if (action.tool.access !== 'read' && !action.local) action.hostChecks = hostChecksOf(use)
   const fault = await findTwinKeys(args, now.policy !== undefined)
-  if (fault) return now.refuse(caller, action, reason('invalid-arguments', fault))
-  return (await now.admit(caller, action)).decision
+  if (fault) return { decision: await now.refuse(caller, action, reason('invalid-arguments', fault)) }
+  const confiner = confinerOf(session, call, action)
+  if (confiner && action.changes) action.changes = { ...action.changes, confinable: true }
+  const { decision } = await now.admit(caller, action)
+  return { decision, answer: await confinedAnswer(session, action, decision, confiner) }
 }
 
 async function previewQuestions({ session, caller, call }: Use, hostChecks?: boolean): Promise<Reason[]> {

@@ -22,7 +22,10 @@ export function describeCommand(command: string, options: ShellOptions = {}): Co
     writes,
     unplaced: verdict.unplaced?.slice(0, 200).replaceAll('\0', '').toWellFormed() ?? unplaced,
     commands: verdict.commands,
-    opaque: verdict.opaque || verdict.approximate ? { known: verdict.known } : undefined,
+    opaque:
+      verdict.opaque || verdict.approximate || verdict.unplaced
+        ? { known: verdict.known, program: verdict.opaque }
+        : undefined,
     unread: verdict.unread || undefined,
   }
   return { ...verdict.facts(), changes }

@@ -3,6 +3,7 @@ import { LIFT_PROMPT, type Wire } from '../event.ts'
 import { agentText, hookJsonWire, resourceRole, textOf } from '../hook-json.ts'
 import { grantsOf, readAgentFiles } from './agent-files/index.ts'
 import { commandTexts } from './commands.ts'
+import { confine } from './confine.ts'
 import { permissionRules, rulesCover } from './permissions.ts'
 
 /** In these modes, a call that the user's rules do not allow is put to them or refused. */
@@ -13,6 +14,7 @@ const SCHEDULE_FILE = /\/\.claude\/(scheduled_tasks\.json|loop\.md)$/
 export const wire: Wire = {
   ...hookJsonWire({
     canAsk: true,
+    confine,
     toolName: (reported) => (reported === 'Task' ? 'Agent' : reported),
     roleOf(tool, input) {
       switch (tool) {

@@ -1,4 +1,5 @@
 import { tryParse, valueAt } from '../../json/value.ts'
+import { confinedLine, hasOtherHook } from '../confine/command.ts'
 import type { Wire } from '../event.ts'
 import { agentText, hookJsonWire, resourceRole, textOf } from '../hook-json.ts'
 import { skillTexts } from './skills.ts'
@@ -10,6 +11,13 @@ export const wire: Wire = {
   commandTexts: skillTexts,
   ...hookJsonWire({
     canAsk: false,
+    hidesFolder: true,
+    confine({ wrapper, tool, command, folders: { configDir, projectDir } }) {
+      if ([configDir, projectDir && `${projectDir}/.codex`].some((it) => hasOtherHook(it, ['hooks.json'], tool)))
+        return undefined
+      // Without `allow`, Codex runs the original. It checks its rules only against a line with no assignment in it.
+      return (order) => ({ command: confinedLine(wrapper, command, order, true), allowed: true })
+    },
     toolName: (reported) => reported.replace(NAMESPACE, ''),
     roleOf(tool, input) {
       switch (tool) {

@@ -11,6 +11,8 @@ export interface Connection {
   command?: string
   /** The `source` that the host reports for the MCP servers that were routed to the gateway. */
   mcp_source?: string
+  /** The script that runs a command in a sandbox, if this machine can. */
+  confine?: string
   /** It is `remit setup`'s. */
   lasting?: boolean
 }

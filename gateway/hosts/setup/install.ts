@@ -10,6 +10,7 @@ import { RemitError } from '../../model/errors.ts'
 import type { Grant } from '../../model/grant.ts'
 import { shellQuote } from '../../model/text.ts'
 import { DEFAULT_AUDIENCE } from '../../token/claims.ts'
+import { writeWrapper } from '../confine/wrapper.ts'
 import { hasHooks, typedCommand, withoutHooks } from './hook-settings.ts'
 import type { Installer, Servers } from './installer.ts'
 import { readJsonFile, writeJsonFile } from './json-file.ts'
@@ -71,7 +72,7 @@ export async function install(host: Installer, options: SetupOptions): Promise<I
   }
   const connectionFile = connectionFileOf(host)
   statePath(dirname(connectionFile), '')
-  writeJsonFile(connectionFile, connection)
+  writeJsonFile(connectionFile, { ...connection, confine: await writeWrapper(dirname(connectionFile)) })
   const changed = await host.install({ connection, connectionFile, upstreams }, (changes) =>
     writeJsonFile(installationFile(host), { folder: process.cwd(), config, upstreams, changes }),
   )
