@@ -1,6 +1,6 @@
 import type { Caller } from '../caller/caller.ts'
 import { stepsOf } from '../facts/pointer.ts'
-import type { ListItem } from '../model/action.ts'
+import type { Action, ListItem } from '../model/action.ts'
 import type { Verdict } from '../model/decision.ts'
 import type { Effective } from '../policy/effective.ts'
 import type { OperatorPolicy, PolicySource, ServingPolicy } from '../policy/operator-policy.ts'
@@ -49,14 +49,27 @@ export class Policies {
 
   /** The paths in a call's arguments that a rule reads, which its record should keep whole. */
   reads(caller: Caller | undefined): string[][] {
-    return caller ? this.#stock.pointers(caller.stockChain).map(stepsOf) : []
+    const own = this.#operator?.current().reads?.filter((path) => path[0] === 'arguments' && path.length > 1) ?? []
+    const stock = caller ? this.#stock.pointers(caller.stockChain).map(stepsOf) : []
+    return [...stock, ...own.map((path) => path.slice(1))]
   }
 
-  /** It gives a promise only if the operator's policy is slow, and so runs in a worker. */
+  /** It gives a promise only if a policy is slow on this action, and so runs in a worker. */
   verdict(question: Question, state: RunState): StockVerdict | Promise<StockVerdict> {
     const started = performance.now()
+    const { action, caller } = question
+    const stock = evaluating(() => this.#stock.serve(action, caller.stockChain, question.stockFacts(state)))
+    if (!(stock instanceof Promise)) return this.#withOperator(withHint(stock, action), question, state, started)
+    return stock.then((it) => this.#withOperator(withHint(it, action), question, state, started), policyFault)
+  }
+
+  #withOperator(
+    verdict: StockVerdict,
+    question: Question,
+    state: RunState,
+    started: number,
+  ): StockVerdict | Promise<StockVerdict> {
     const measure = (): void => this.#onEvaluated((performance.now() - started) / 1000)
-    const verdict = this.stockVerdict(question, state)
     const operator = verdict.deny.some(({ rule }) => isFirm(rule)) ? undefined : this.#operator?.current().serving
     const inputs = operator ? question.policyInputs(state) : []
     const addFrom = (next: number): StockVerdict | Promise<StockVerdict> => {
@@ -81,9 +94,7 @@ export class Policies {
     const verdict = evaluating(() =>
       this.#stock.evaluate(question.action, question.caller.stockChain, question.stockFacts(state)),
     )
-    const hint = question.action.kind === 'tool' ? question.action.hint : undefined
-    for (const it of verdict.deny) if (hint && it.rule === 'access-exceeded') it.message += ` ${hint}`
-    return verdict
+    return withHint(verdict, question.action)
   }
 
   /** What the stock policy leaves to the last agent of a chain. The operator's Rego may refuse more. */
@@ -132,4 +143,10 @@ export class Policies {
 function without(granted: boolean[], hidden: boolean[]): boolean[] {
   let next = 0
   return granted.map((shown) => shown && !hidden[next++])
+}
+
+function withHint(verdict: StockVerdict, action: Action): StockVerdict {
+  const hint = action.kind === 'tool' ? action.hint : undefined
+  for (const it of verdict.deny) if (hint && it.rule === 'access-exceeded') it.message += ` ${hint}`
+  return verdict
 }

@@ -28,6 +28,7 @@ const MAX_WAIT_MS = 45_000
 /** Doors read a body down to such as `params._meta`'s members, and list the keys there. */
 const OUTER_DEPTH = 4
 const MAX_OUTER_KEYS = 20_000
+const DROP_MS = 3000
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i
 const OTHER_CHARSET = /;\s*charset\s*=\s*"?(?!utf-?8\b|"|\s)/i
 
@@ -101,9 +102,10 @@ function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
     let size = 0
     const refuse = (error: unknown): void => {
       chunks = undefined
-      // The rest is read and dropped, so that the client gets to see its refusal.
-      request.resume()
-      reject(error)
+      meter?.hold.release()
+      // The rest is read and dropped first, since a client that is still sending would miss its refusal.
+      request.once('end', () => reject(error)).resume()
+      setTimeout(reject, size > limit ? 0 : DROP_MS, error).unref()
     }
     const waitFor = (ready: Promise<unknown>): void => {
       const message = 'The gateway has no memory to spare for a large body now. Try again, or send less at once.'

@@ -13,6 +13,8 @@ export interface OperatorPolicy {
   readonly readsCalls: boolean
   /** What `package remit.result` says of an answer. Absent when there is no such package. Throws like `evaluate`. */
   readonly judgeResult?: (input: string) => ResultVerdict
+  /** The paths in `input` that it may read. They are known only for a folder. */
+  readonly reads?: string[][]
   readonly serving: ServingPolicy
 }
 

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import type { Action, ListItem } from '../model/action.ts'
 import type { Reason, Verdict } from '../model/decision.ts'
 import type { OperatorLimits } from '../model/limits.ts'
+import { isLarge, offload } from '../model/offload.ts'
 import { FIRM_RULES, POLICY_RULES } from '../model/rules.ts'
 import { type Effective, type EffectiveDocument, readEffective } from './effective.ts'
 import { Engine } from './engine.ts'
@@ -26,6 +27,9 @@ const MODULE = new URL('../../build/stock.wasm', import.meta.url)
 const MAX_MEMORY_BYTES = 256 * 1024 * 1024
 /** An evaluation frees nothing until it ends, so a long list goes in pieces. */
 const LIST_BATCH = 250
+const MIN_COSTLY_INPUT = 2000
+/** A pair takes a few microseconds at worst. */
+const MAX_INLINE_PAIRS = 15_000
 const RULES: readonly string[] = [...FIRM_RULES, ...POLICY_RULES]
 
 /** Each reload makes a new policy, over the one module. */
@@ -37,11 +41,11 @@ export class StockPolicy {
   readonly #engine: Engine
   readonly #data: Prepared
 
-  constructor(limits: OperatorLimits) {
+  constructor(limits: OperatorLimits | Prepared) {
     compiled ??= compile()
     const { module, revision } = compiled
     this.revision = revision
-    this.#data = prepareData(limits)
+    this.#data = 'json' in limits ? limits : prepareData(limits)
     this.#engine = new Engine({ module, data: this.#data.json, maxMemoryBytes: MAX_MEMORY_BYTES })
   }
 
@@ -52,11 +56,20 @@ export class StockPolicy {
 
   /** For a launch, `chain` ends with the new link. */
   evaluate(action: Action, chain: Prepared, facts: StockFacts): StockVerdict {
-    const input = actionInput(action, chain, this.#data, facts)
-    const verdict = this.#evaluate<StockVerdict>('remit/stock/verdict', input)
-    // A set has no order, and the first reason is the one that metrics and the console show.
-    if (verdict.deny.length > 1) verdict.deny.sort((a, b) => RULES.indexOf(a.rule) - RULES.indexOf(b.rule))
-    return verdict
+    return this.#verdict(actionInput(action, chain, this.#data, facts))
+  }
+
+  /** The same, for a gateway that serves others meanwhile. A call with many values under many patterns goes to the worker. */
+  serve(action: Action, chain: Prepared, facts: StockFacts): StockVerdict | Promise<StockVerdict> {
+    if (action.kind !== 'tool') return this.evaluate(action, chain, facts)
+    const readsLarge =
+      isLarge(action.arguments.json) &&
+      (this.pointers(chain).length > 0 || facts.run.narrowings.some(({ grant }) => grant.args))
+    const input = readsLarge ? undefined : actionInput(action, chain, this.#data, facts)
+    if (input !== undefined && !this.#isCostly(input)) return this.#verdict(input)
+    const { json, withoutNulls } = action.arguments
+    const plain = { ...action, arguments: { json, withoutNulls, value: {} } }
+    return offload<typeof evaluateApart>('policy/stock.js', 'evaluateApart', this.#data, plain, chain, facts)
   }
 
   /** The items, all of one kind, that the caller could never use. An item appears once for each rule that hides it. */
@@ -76,11 +89,31 @@ export class StockPolicy {
     return readEffective(this.#evaluate<EffectiveDocument>('remit/stock/effective', effectiveInput(chain, facts)))
   }
 
+  #verdict(input: string): StockVerdict {
+    const verdict = this.#evaluate<StockVerdict>('remit/stock/verdict', input)
+    // A set has no order, and the first reason is the one that metrics and the console show.
+    if (verdict.deny.length > 1) verdict.deny.sort((a, b) => RULES.indexOf(a.rule) - RULES.indexOf(b.rule))
+    return verdict
+  }
+
+  /** Each of a call's paths, commands and values may meet each entry of a grant. Commas count both closely enough. */
+  #isCostly(input: string): boolean {
+    if (input.length < MIN_COSTLY_INPUT) return false
+    const at = input.indexOf(',"changes":')
+    const commas = (text: string): number => text.split(',').length
+    return commas(input.slice(at)) * (commas(input.slice(0, at)) + commas(this.#data.json)) > MAX_INLINE_PAIRS
+  }
+
   #evaluate<T>(entrypoint: string, input: string): T {
     const result = this.#engine.evaluate(entrypoint, input)
     if (result === undefined) throw new Error(`${entrypoint} is undefined`)
     return result as T
   }
+}
+
+/** The worker's side of `serve`. */
+export function evaluateApart(data: Prepared, action: Action, chain: Prepared, facts: StockFacts): StockVerdict {
+  return new StockPolicy(data).evaluate(action, chain, facts)
 }
 
 function compile(): NonNullable<typeof compiled> {

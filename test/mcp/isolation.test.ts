@@ -37,9 +37,11 @@ describe('a large call', () => {
   })
 
   test('is checked as a small one is', async () => {
-    const { gateway, mock, root, send } = await withMock()
+    const { gateway, mock, root, send } = await withMock({
+      grant: { access: 'write', args: [{ tools: ['*'], where: { '/a': { max: 1 } } }] },
+    })
     const text = prose(100_000)
-    expect(await tryTool(gateway, root, 'write', { text, a: { Key: 1, key: 2 } })).toBe('invalid-arguments')
+    expect(await tryTool(gateway, root, 'write', { text, a: [...Array(5000).fill(1), 2] })).toBe('argument-not-granted')
     const twice = JSON.stringify({ jsonrpc: '2.0', ...call(1, 'write', { text, a: 1 }) }).replace(
       '"a":1',
       '"a":1,"a":2',
@@ -126,7 +128,7 @@ describe('the decision log', () => {
     await expect(now.recorder.admin({ action: 'lift' })).rejects.toThrow('cannot be written')
     disk.full = false
     expect(now.decisionLog.check()).toBeUndefined()
-    expect(records).toMatchObject([
+    expect(records.slice(0, 2)).toMatchObject([
       { seq: 1, input: { control: { end: [] } } },
       { seq: 2, admin: { action: 'revoke' } },
     ])

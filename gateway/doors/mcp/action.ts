@@ -1,7 +1,7 @@
 import { checkArguments } from '../../facts/argument-shape.ts'
 import { readsArguments } from '../../facts/changes.ts'
 import { Refusal } from '../../http/refusal.ts'
-import { textAt } from '../../json/text.ts'
+import { textIn } from '../../json/large.ts'
 import { isObject, valueAt } from '../../json/value.ts'
 import { type Action, type Arguments, NO_ARGUMENTS, type Origin, type ToolAction } from '../../model/action.ts'
 import type { CatalogueEntry } from '../../upstream/catalogue.ts'
@@ -53,7 +53,7 @@ async function toolAction(
   let entry: CatalogueEntry | undefined
   let fault: Refusal | undefined
   try {
-    entry = await upstream.findTool(viewOf(exchange), name)
+    entry = request.ended ? undefined : await upstream.findTool(viewOf(exchange), name)
     if (entry && exchange.modern) checkParamHeaders(incoming.headers, entry.inputSchema, args.value)
     fault = await argumentFault(request, args, entry)
   } catch (error) {
@@ -103,7 +103,7 @@ function argumentsOf({ exchange: { message } }: McpRequest): Arguments {
   const value = valueAt(message?.value, 'params', 'arguments')
   if (!message || value === undefined || value === null) return NO_ARGUMENTS
   if (!isObject(value)) throw badParams('params.arguments must be an object.')
-  return { value, json: textAt(message.text, ['params', 'arguments']) ?? '{}' }
+  return { value, json: textIn(message, ['params', 'arguments']) ?? '{}' }
 }
 
 /** A completion lists candidate values, so it needs what it refers to. */

@@ -57,7 +57,11 @@ function loadFirst(feed: Feed, settings: PolicySettings): Promise<Loaded & { tag
 async function load(version: Version, { bounds }: PolicySettings): Promise<Loaded> {
   const { files, placeOf, reads } = await version.open()
   const contents = contentsOf(files)
-  return { policy: await loadPolicy(contents, bounds, placeOf), digest: contents.digest, reads }
+  return {
+    policy: Object.assign(await loadPolicy(contents, bounds, placeOf), { reads }),
+    digest: contents.digest,
+    reads,
+  }
 }
 
 class PolledPolicy implements PolicySource {
