@@ -21,6 +21,8 @@ export interface ProviderSettings extends IssuerSettings {
   user_claim: string
   grant: Grant
   sign_in?: SignInSettings
+  /** What the gateway's metadata tells an MCP client to ask this provider for. */
+  scopes?: string[]
 }
 
 /** Entra lists up to 200 groups in a token, which is more than a delegation token has room for. */

@@ -2,6 +2,7 @@
 import { Command } from 'commander'
 import { VERSION } from '../version.ts'
 import { registerApprovals } from './approvals/index.ts'
+import { registerCredentials } from './credentials/index.ts'
 import { registerHosts } from './hosts/index.ts'
 import { registerLog } from './log/index.ts'
 import { configOption, grantOptions, jsonOption } from './options.ts'
@@ -72,6 +73,7 @@ export function buildProgram(): Command {
   registerScan(program)
   registerRuns(program)
   registerApprovals(program)
+  registerCredentials(program)
   registerLog(program)
   return program
 }

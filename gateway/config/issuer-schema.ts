@@ -62,6 +62,7 @@ export function providersSchema(path: z.ZodType<string>): z.ZodType<ProviderSett
         path: ['access'],
         error: `missing; add the most that its users' runs may do: ${ACCESS_LEVELS.join(', ')}`,
       }),
+      scopes: scopes.optional(),
       discovery_origins: z.array(origin).optional(),
       sign_in: signInSchema.optional(),
     })

@@ -95,6 +95,7 @@ export async function startOidc({ users = USERS, accessTtl = 600, refreshTtl = 3
   })
   provider.on('grant.revoked', (_, id) => oidc.revoked.push(id))
   const serve = provider.callback()
+  server.on('request', (request) => oidc.onRequest?.(request))
   server.on('request', (request, response) =>
     request.url.startsWith('/interaction/')
       ? interact(provider, request, response).catch((error) => response.writeHead(400).end(String(error)))

@@ -15,7 +15,8 @@ export const METADATA_PATH = '/.well-known/oauth-protected-resource'
 export function oauthOf({ config, publicUrl }: Snapshot): OAuthSettings | undefined {
   const public_url = publicUrl()
   const servers = config.oauth?.authorization_servers ?? config.identity_providers.map((it) => it.issuer)
-  return public_url && servers.length > 0 ? { ...config.oauth, public_url, authorization_servers: servers } : undefined
+  const scopes = config.oauth?.scopes ?? config.identity_providers[0]?.scopes
+  return public_url && servers.length > 0 ? { scopes, public_url, authorization_servers: servers } : undefined
 }
 
 /** It is the same for any name, so that nobody learns the upstreams without a token. */

@@ -10,6 +10,7 @@ import { objectAt } from './json-file.ts'
 import { literal } from './servers.ts'
 import {
   type Installation,
+  loginsFolder,
   OWN_ISSUER,
   ownIssuer,
   readInstallation,
@@ -62,6 +63,7 @@ export function execConfig(
       listen: ANY_PORT,
       admin: { ...config.admin, listen: ANY_PORT },
       health: undefined,
+      credentials: { state_dir: loginsFolder() },
       allowed_hosts: [],
       decision_log: { ...config.decision_log, file: logFile },
     },

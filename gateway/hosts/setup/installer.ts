@@ -14,6 +14,8 @@ export interface Servers {
   upstreams: Record<string, JsonObject>
   /** Those that cannot go behind a gateway, each with the reason. */
   outside: Record<string, string>
+  /** Those that need a sign-in, whether or not `remit login` has made one. */
+  signIn?: Record<string, JsonObject>
 }
 
 /** How a host is to reach its gateway. */

@@ -9,7 +9,7 @@ import type { JsonObject } from '../../json/value.ts'
 import type { Servers } from './installer.ts'
 import { objectAt, readJsonFile, writeJsonFile } from './json-file.ts'
 import { literal } from './servers.ts'
-import { ownIssuer } from './state.ts'
+import { loginsFolder, ownIssuer } from './state.ts'
 
 export function writeConfig(file: string): void {
   const { entry } = ownIssuer(dirname(file))
@@ -41,6 +41,8 @@ export function followServers(file: string, servers: Servers['upstreams']): void
       }
     }
   }
+  if (!document.has('credentials') && Object.values(servers).some((it) => it.auth))
+    document.set('credentials', { state_dir: literal(loginsFolder()) })
   writeFileSync(file, document.toString({ lineWidth: 0, collectionStyle: 'block' }))
   writeJsonFile(seenFile, servers)
 }

@@ -9,15 +9,16 @@ import type { Servers } from './installer.ts'
 
 const PROBE = { timeoutMs: 3000, maxBytes: 64 * 1024 }
 
-export const NEEDS_SIGN_IN = 'it needs a sign-in that only the host holds'
+/** A server's entry, or the reason why it has none. `signedIn` says that the host holds a sign-in for it. */
+type Found = [name: string, upstream: JsonObject | string, signedIn?: boolean]
 
-/** Sorts a host's servers by whether a gateway can stand in front of them. A string is a reason why not. */
-export async function sortServers(found: [name: string, upstream: JsonObject | string][]): Promise<Servers> {
-  const faults = await Promise.all(found.map(([name, it]) => (typeof it === 'string' ? it : faultOf(name, it))))
+/** Sorts a host's servers by whether a gateway can stand in front of them. */
+export async function sortServers(found: Found[]): Promise<Servers> {
   const servers: Servers = { upstreams: {}, outside: {} }
-  for (const [i, [name, upstream]] of found.entries()) {
-    if (faults[i] === undefined && typeof upstream !== 'string') servers.upstreams[name] = upstream
-    else servers.outside[name] = faults[i] ?? ''
+  for (const { name, upstream, fault } of await Promise.all(found.map(examine))) {
+    if (upstream?.auth) servers.signIn = { ...servers.signIn, [name]: upstream }
+    if (upstream && fault === undefined) servers.upstreams[name] = upstream
+    else servers.outside[name] = fault ?? ''
   }
   return servers
 }
@@ -45,13 +46,26 @@ export function settingsOf(upstream: JsonObject, folder: string): UpstreamSettin
   return result.ok ? result.value : summarise(result.problems)
 }
 
-async function faultOf(name: string, upstream: JsonObject): Promise<string | undefined> {
+async function examine([name, upstream, signedIn]: Found): Promise<{
+  name: string
+  upstream?: JsonObject
+  fault?: string
+}> {
+  if (typeof upstream === 'string') return { name, fault: upstream }
   const named = check(upstreamName, name)
-  if (!named.ok) return summarise(named.problems)
+  if (!named.ok) return { name, fault: summarise(named.problems) }
   const settings = settingsOf(upstream, process.cwd())
-  if (typeof settings === 'string') return settings
+  if (typeof settings === 'string') return { name, fault: settings }
   const { url, headers } = settings
-  return url && !headers?.authorization && (await wantsSignIn(url, headers)) ? NEEDS_SIGN_IN : undefined
+  if (!url || headers?.authorization || !(signedIn || (await wantsSignIn(url, headers)))) return { name, upstream }
+  // The host's own tokens are never borrowed: refreshing one would sign the host out.
+  const auth = { oauth: {} }
+  const connected = await (await import('./logins.ts')).hasLogin(name, { ...settings, auth })
+  return {
+    name,
+    upstream: { ...upstream, auth },
+    fault: connected ? undefined : `it needs a sign-in; run \`remit login ${name}\` once`,
+  }
 }
 
 /** Some servers ask for a sign-in only at a tool call. They still publish who signs their users in (RFC 9728, section 3.1). */

@@ -9,6 +9,7 @@ import { readTextFile } from '../../config/text-file.ts'
 import type { JsonObject } from '../../json/value.ts'
 import type { Duration } from '../../model/duration.ts'
 import type { Grant } from '../../model/grant.ts'
+import { HOST_ISSUER } from '../../token/claims.ts'
 import type { SigningKey } from '../../token/keys.ts'
 import { newLink } from '../../token/link.ts'
 import { mintToken } from '../../token/mint.ts'
@@ -16,7 +17,7 @@ import type { Changes, Installer } from './installer.ts'
 import { objectAt, readJsonFile, writeJsonFile } from './json-file.ts'
 
 /** Of the host tokens that these commands sign with a key of their own. */
-export const OWN_ISSUER = 'urn:remit:host'
+export const OWN_ISSUER = HOST_ISSUER
 
 export interface Signer {
   issuer: string
@@ -54,6 +55,11 @@ export function stateFolder(scope: Installer['scope'] = 'project'): string {
       .replace(/[^\w.-]/g, '_')
       .slice(0, 40)}-${hash('sha256', root).slice(0, 8)}`,
   )
+}
+
+/** Where `remit login` keeps credentials. */
+export function loginsFolder(): string {
+  return join(stateFolder('user'), 'logins')
 }
 
 export function setupFolder(host: Installer): string {
@@ -97,7 +103,7 @@ export function mintHostToken(
   return mintToken({ ...claims, remit: { v: 1, host: true, chain: [link] } }, key)
 }
 
-function loginName(): string {
+export function loginName(): string {
   try {
     return userInfo().username
   } catch {

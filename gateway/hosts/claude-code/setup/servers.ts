@@ -4,7 +4,7 @@ import { readIfThere } from '../../disk.ts'
 import { findFlag, takeFlag } from '../../setup/arguments.ts'
 import type { HostCommand, Servers, Wiring } from '../../setup/installer.ts'
 import { objectAt, parseSettings, readJsonFile, stringsAt } from '../../setup/json-file.ts'
-import { NEEDS_SIGN_IN, sortServers } from '../../setup/servers.ts'
+import { sortServers } from '../../setup/servers.ts'
 import { projectRoot } from '../../setup/state.ts'
 import { configDir, settingsFiles, stateFile } from './files.ts'
 import { upstreamOf } from './server-entry.ts'
@@ -49,14 +49,15 @@ export function findServers(command?: HostCommand): Promise<Servers> {
   const signedIn = signedInServers()
   const whyOutside = (name: string, server: unknown): string | undefined => {
     if (prompter?.startsWith(`mcp__${name}__`)) return 'it answers permission prompts, for which no hook vouches'
-    if (valueAt(server, 'url') && signedIn.includes(name)) return NEEDS_SIGN_IN
     const unapproved = asks && shared.some(([, it]) => it === server) && !approved(name)
     return unapproved ? 'you have not yet approved it in Claude Code' : undefined
   }
   // A variable such as NODE_OPTIONS runs code, so a project's wait until the project is trusted.
   const env = Object.assign({}, ...(asks && !trusted ? files.slice(0, 1) : settings).map((it) => objectAt(it, 'env')))
   const around = { folder: process.cwd(), env, inherit: command !== undefined }
-  return sortServers(all.map(([name, it]) => [name, whyOutside(name, it) ?? upstreamOf(it, around)]))
+  return sortServers(
+    all.map(([name, it]) => [name, whyOutside(name, it) ?? upstreamOf(it, around), signedIn.includes(name)]),
+  )
 }
 
 /** The names of the servers that Claude Code holds a token for. On macOS it keeps them in the keychain, unseen. */

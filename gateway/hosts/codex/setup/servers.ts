@@ -7,7 +7,7 @@ import { findFlag, takeFlag } from '../../setup/arguments.ts'
 import { REMIT_COMMAND } from '../../setup/hook-settings.ts'
 import type { HostCommand, Servers } from '../../setup/installer.ts'
 import { objectAt, stringsAt } from '../../setup/json-file.ts'
-import { literal, NEEDS_SIGN_IN, reference, sortServers } from '../../setup/servers.ts'
+import { literal, reference, sortServers } from '../../setup/servers.ts'
 import { failed, whyNot } from './app-server.ts'
 
 export interface CodexServer {
@@ -42,13 +42,14 @@ export async function listServers(command?: HostCommand): Promise<CodexServer[]>
 
 export async function findServers(command?: HostCommand): Promise<Servers> {
   const servers = (await listServers(command)).filter(({ enabled }) => enabled)
-  const whyOutside = ({ name, auth_status }: CodexServer): string | undefined => {
-    if (/^o_?auth$/i.test(auth_status ?? '')) return NEEDS_SIGN_IN
+  const whyOutside = ({ name }: CodexServer): string | undefined => {
     if (command && name.includes('.')) return "Codex's -c flag cannot reach a name with a dot in it"
     const twin = servers.find((it) => it.name !== name && plainName(it.name) === plainName(name))
     return twin && `Codex renames its tools, to tell them from those of ${twin.name}. Rename one of the two`
   }
-  return sortServers(servers.map((it) => [it.name, whyOutside(it) ?? upstreamOf(it.transport)]))
+  return sortServers(
+    servers.map((it) => [it.name, whyOutside(it) ?? upstreamOf(it.transport), /^o_?auth$/i.test(it.auth_status ?? '')]),
+  )
 }
 
 /** The stdio server that stands in for an upstream. */
