@@ -1,4 +1,4 @@
-// npm run bench -- [http stdio start growth extras isolation valkey soak] [--seconds 6] [--rounds 3] [--minutes 10]
+// npm run bench -- [http stdio start growth extras isolation valkey soak refresh] [--seconds 6] [--rounds 3] [--minutes 10]
 
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
@@ -6,6 +6,7 @@ import { compileServers } from './contenders.ts'
 import { extras } from './extras.ts'
 import { growth } from './growth.ts'
 import { isolation } from './isolation.ts'
+import { refresh } from './refresh.ts'
 import { http, startUp, stdio } from './side-by-side.ts'
 import { soak } from './soak.ts'
 import { valkey } from './valkey.ts'
@@ -25,10 +26,12 @@ const PARTS = new Map<string, () => Promise<void>>([
   ['extras', () => extras(plan)],
   ['isolation', isolation],
   ['valkey', () => valkey(plan)],
+  ['refresh', refresh],
   ['soak', () => soak(Number(values.minutes))],
 ])
 
-const chosen = positionals.length > 0 ? positionals : [...PARTS.keys()].filter((name) => name !== 'soak')
+const chosen =
+  positionals.length > 0 ? positionals : [...PARTS.keys()].filter((name) => name !== 'soak' && name !== 'refresh')
 const unknown = chosen.find((name) => !PARTS.has(name))
 if (unknown) throw new Error(`There is no part called ${unknown}. Choose from: ${[...PARTS.keys()].join(', ')}`)
 
