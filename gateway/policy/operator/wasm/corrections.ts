@@ -46,10 +46,10 @@ export const CORRECTIONS: Record<string, Correction> = {
   opa_base64_url_decode: decoding(strictBase64Url),
   opa_array_slice: mending(undefined, index, index),
   opa_strings_substring: mending(undefined, index, index),
-  builtin_object_union_n: (heap, original) => (objects) =>
-    heap.kind(objects) === 'array' && heap.items(objects).length === 0
-      ? heap.write({ kind: 'object', entries: [] })
-      : original(objects),
+  builtin_object_union_n: (heap, original) => (objects) => {
+    if (heap.kind(objects) !== 'array') return 0
+    return heap.items(objects).length === 0 ? heap.write({ kind: 'object', entries: [] }) : original(objects)
+  },
   // OPA passes over a null in a set.
   opa_agg_min: (heap, original) => (values) => {
     const others = heap.kind(values) === 'set' ? heap.keys(values).filter((it) => heap.kind(it) !== 'null') : []

@@ -1,5 +1,5 @@
 import { numberTerm, type Term } from '../../term.ts'
-import { type Builtin, fail, int64, integer, text } from '../operands.ts'
+import { type Builtin, fail, int64, integer, text, unsupported } from '../operands.ts'
 import { daysInMonth, instantOf, type Moment, momentAt, SECOND, WEEKDAYS } from './calendar.ts'
 import { parseTime } from './parse.ts'
 import { printTime } from './print.ts'
@@ -29,6 +29,8 @@ export const timeBuiltins: Record<string, Builtin> = {
   'time.parse_duration_ns': (value) => numberTerm(parseDuration(text(value))),
   'time.add_date': (time, years, months, days) => {
     const from = momentOf(time)
+    if ([years, months, days].some((count) => Math.abs(Number(integer(count))) > 2 ** 32))
+      unsupported('a count that OPA would let overflow')
     const year = from.year + Number(integer(years))
     const month = from.month + Number(integer(months))
     return numberTerm(instantOf({ ...from, year, month, day: from.day + Number(integer(days)) }, from.zone))
