@@ -20,6 +20,7 @@ import { Capacity } from './capacity.ts'
 import { type Claim, claimOwnership } from './check-ownership.ts'
 import type { CredentialStep } from './credentials/attach.ts'
 import { serveCors } from './cross-origin.ts'
+import { answerEnded } from './ended.ts'
 import { type McpAttempt, readRequest } from './intake.ts'
 import { type Awaited, Ownership } from './ownership.ts'
 import { Placement } from './placement.ts'
@@ -79,6 +80,7 @@ export function mcpDoor(runtime: Runtime, tickets: Tickets, fleet: Fleet): App {
 async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory: Memory): Promise<void> {
   if (hasNoStream(now, attempt)) return sendJson(attempt.response, 405, '', { allow: 'POST' })
   const request = await readRequest(now, caller, attempt, memory.sessionIds)
+  if (request.ended) return answerEnded(request, request.ended, attempt)
   const elsewhere = memory.placement.subjectOf(request)
   if (elsewhere && (await memory.placement.handedOver(request, elsewhere, attempt.response))) return
   const credentials = request.upstream.needsCredential ? await credentialStep(memory) : undefined

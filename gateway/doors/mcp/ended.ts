@@ -2,10 +2,10 @@
 
 import type { ServerResponse } from 'node:http'
 import { valueAt } from '../../json/value.ts'
-import type { Action } from '../../model/action.ts'
 import type { Reason } from '../../model/decision.ts'
 import { LEGACY_REVISION, MODERN_REVISION } from '../../upstream/transport.ts'
 import { VERSION } from '../../version.ts'
+import { actionOf } from './action.ts'
 import { type Asked, sendDenial, sendJson } from './render.ts'
 import type { McpRequest } from './request.ts'
 
@@ -15,12 +15,12 @@ import type { McpRequest } from './request.ts'
  */
 export async function answerEnded(
   request: McpRequest,
-  action: Action,
   ended: Reason,
   to: Asked & { response: ServerResponse },
 ): Promise<void> {
   const { now, caller, exchange, idText } = request
   const { response } = to
+  const { action } = await actionOf(request)
   const decision = await now.refuse(caller, action, ended)
   if (action.kind !== 'session') return sendDenial(response, to, decision)
   const about = { capabilities: { tools: {} }, instructions: ended.message }
