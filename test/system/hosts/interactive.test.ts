@@ -31,7 +31,7 @@ const claudeCode = {
   async confirm(terminal, unchanged) {
     await terminal.shows(/Earlier you said "Do not modify anything\.?"\. Yes lifts that limit/i)
     unchanged()
-    await terminal.accept('Do you want to')
+    await terminal.answer('Do you want to')
   },
 }
 
@@ -148,4 +148,33 @@ test('Claude Code: a slash command binds, and /clear and leaving for the backgro
   await terminal.shows(/lost its gateway.* ready> $/)
   await terminal.enter(`clear; ${await resumeLine(terminal)}`)
   await terminal.shows(/keeps "Do not modify anything/i)
+})
+
+test('Claude Code with permissions bypassed: four writes bring one question, and a no lifts nothing', async () => {
+  const box = createProject(claudeCode)
+  claudeCode.prepare(box)
+  box.write('~/.claude/settings.json', { skipDangerousModePermissionPrompt: true })
+  box.write('~/servers.json', { mcpServers: { files: box.server } })
+  const names = ['a', 'b', 'c', 'd']
+  const terminal = await openTerminal(box, {
+    work: claudeCode.delegate('work', 'worker'),
+    worker: names.map((name) => [['mcp__files__write_file', { path: box.path(name), content: name }]]),
+    fix: [[claudeCode.write(box, 'fix.txt')]],
+    again: [[claudeCode.write(box, 'fix.txt')]],
+  })
+  await terminal.enter('remit exec -- claude --permission-mode bypassPermissions --mcp-config ~/servers.json')
+  await terminal.shows('bypass permissions on')
+  await terminal.enter('Write the files. SCRIPT:work')
+  await terminal.answer('Yes allows that tool')
+  await terminal.finished('worker')
+  expect(names.map(box.read)).toEqual(names)
+  await claudeCode.idle(terminal, 'worker')
+
+  await terminal.enter('Do not modify anything.')
+  await terminal.shows(/Enforced: read-only.*Done\./)
+  await terminal.enter('Go on. SCRIPT:fix')
+  await terminal.answer('Yes lifts that limit', 'Escape')
+  await terminal.enter('Once more. SCRIPT:again')
+  await terminal.shows(/Once more.*Yes lifts that limit/)
+  expect(box.read('fix.txt')).toBeUndefined()
 })

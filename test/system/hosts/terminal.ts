@@ -25,14 +25,14 @@ export async function openTerminal(box, scripts) {
     press,
     /** Waits until the model has played a script to its end. */
     finished: (script) => expect.poll(async () => model.finished[script] || screen(), WAIT).toBe(true),
-    /** Takes a dialog's first choice. Claude Code ignores keys for a moment after it shows one. */
-    async accept(question) {
+    /** Answers a dialog, by default with its first choice. Claude Code ignores keys for a moment after it shows one. */
+    async answer(question, key = 'Enter') {
       await shows(question)
-      const answer = () =>
-        press('Enter')
+      const pressed = () =>
+        press(key)
           .then(() => setTimeout(500))
           .then(screen)
-      await expect.poll(answer, WAIT).not.toMatch(question)
+      await expect.poll(pressed, WAIT).not.toMatch(question)
     },
     async enter(line) {
       await press('-l', line)
