@@ -33,6 +33,8 @@ export interface Overview {
   version: string
   /** What the operator should know of the whole gateway. */
   notices: string[]
+  /** As `server/tool`, those that differ from their pins. A notice names them too. */
+  changed_tools?: string[]
   operator: { name: string; roles: string[] }
   runs: RunRow[]
   more: boolean

@@ -51,6 +51,8 @@ export interface AgentView extends AgentDescription {
 export interface RunDetail extends RunSummary {
   /** Each parent before its children, and siblings by number. */
   agents: AgentView[]
+  /** Those that every agent holds, even one that has not acted yet. */
+  labels?: readonly HeldLabel[]
 }
 
 const READ_BATCH = 200
@@ -122,7 +124,11 @@ export class RunDirectory {
       const order = records.map((it, i) => `${String(it?.admission?.number ?? 1e9).padStart(10)}${path[i]}\0`)
       return { view, order: order.join('') }
     })
-    return { ...run, agents: agents.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ view }) => view) }
+    return {
+      ...run,
+      labels: get(fields.run)?.labels,
+      agents: agents.sort((a, b) => (a.order < b.order ? -1 : 1)).map(({ view }) => view),
+    }
   }
 
   #expiry(path: string[], get: <T>(field: Field<T>) => T | undefined): number {

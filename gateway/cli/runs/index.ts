@@ -31,4 +31,11 @@ export function registerRuns(program: Command): void {
     .argument('<run>', RUN)
     .argument('[narrowing]', "the narrowing's id, if the run has several")
     .action(async (run, narrowing, options) => (await import('./lift.ts')).lift(run, narrowing, options))
+
+  adminOptions(runs.command('unlabel'))
+    .description('take a label from every agent of a run, or from one')
+    .argument('<run>', RUN)
+    .argument('<label>', 'the label')
+    .argument('[agent...]', 'the ids from the root down to the agent')
+    .action(async (run, label, agent, options) => (await import('./unlabel.ts')).unlabel(run, label, agent, options))
 }

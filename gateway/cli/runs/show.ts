@@ -56,6 +56,8 @@ function describe({
   calls,
   own_calls,
   narrowings,
+  labels = [],
+  quarantine,
 }: AgentView): string {
   const name = `${number ? `#${number} ` : ''}${path.at(-1)}${type ? ` (${type})` : ''}`
   const facts = [
@@ -64,6 +66,8 @@ function describe({
     self_grant && `self ${JSON.stringify(self_grant)}`,
     (calls || own_calls) && `${calls || own_calls} spent`,
     narrowings.length > 0 && `under ${narrowings.join(', ')}`,
+    quarantine && 'in quarantine',
+    ...labels.map(({ label, call }) => `[${label}, from ${call}]`),
     task && `"${clip(task, 80)}"`,
   ]
   return [name, ...facts.filter(Boolean)].join('  ')

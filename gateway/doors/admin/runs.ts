@@ -8,6 +8,7 @@ import type { History } from '../../observe/history/history.ts'
 import { seenAgents, seenRuns } from '../../observe/history/reading.ts'
 import type { RunSummary } from '../../runs/directory.ts'
 import { Draft } from '../../runs/draft.ts'
+import { removeLabel } from '../../runs/labels.ts'
 import { fields, RUN_SPACE } from '../../runs/records.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
@@ -59,6 +60,26 @@ export function runRoutes(runtime: Runtime, history: History | undefined): Hono<
       )
       now.streams.toolsChanged(run.id)
       return c.json({ id }, 201)
+    })
+    .delete('/:run/labels/:label', async (c) => {
+      const now = runtime.current()
+      const run = await now.directory.find(c.req.param('run'))
+      const [label, agent] = [c.req.param('label').slice(0, 100), c.req.queries('agent')]
+      const { agents, labels: common } = await now.directory.show(run)
+      const isCommon = common?.some((it) => it.label === label)
+      if (agent && isCommon)
+        throw new RemitError('conflict', `The whole run holds ${label}. Remove it with no agent named.`)
+      const paths = agents
+        .filter(({ path }) => !agent || JSON.stringify(path) === JSON.stringify(agent))
+        .flatMap(({ path, labels }) => (labels?.some((it) => it.label === label) ? [path] : []))
+      if (paths.length === 0 && !isCommon) {
+        const who = agent ? 'No agent with these ids, from the root down,' : 'No agent of this run'
+        throw new RemitError('not-found', `${who} holds the label ${label}.`)
+      }
+      await logged(now, c.var.operator, { action: 'unlabel', ...about(run), label, agent }, () =>
+        now.runs.edit(run.id, paths.map(fields.agent), (draft) => removeLabel(draft, paths, label)),
+      )
+      return c.body(null, 204)
     })
     .delete('/:run/narrowings/:id', async (c) => {
       const now = runtime.current()

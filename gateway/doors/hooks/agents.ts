@@ -4,6 +4,7 @@ import { moveAdmission, releaseSlot, releaseSlotsUnder } from '../../runs/admiss
 import type { Draft } from '../../runs/draft.ts'
 import { fields } from '../../runs/records.ts'
 import type { HostSession } from './host-session.ts'
+import { poolLabels } from './labels.ts'
 import { abandonLaunches, launchesIn } from './launches.ts'
 import { findParentage, markOf, type Parentage } from './parentage.ts'
 import { type Branch, type HostAgent, hostFields, type Lineage, ROOT_LINEAGE } from './records.ts'
@@ -86,10 +87,6 @@ export async function forgetAllBut(session: HostSession, running: string[]): Pro
   for (const id of holders) if (!running.includes(id)) await agentEnded(session, id)
 }
 
-export function typeOfAgent(session: HostSession, id: string): Promise<string | undefined> {
-  return session.update([hostFields.agent(id)], (draft) => draft.get(hostFields.agent(id))?.type)
-}
-
 async function place(session: HostSession, draft: Draft, id: string): Promise<Lineage> {
   const known = draft.get(hostFields.agent(id))?.lineage
   if (known) return known
@@ -102,6 +99,7 @@ async function place(session: HostSession, draft: Draft, id: string): Promise<Li
   if (launch) {
     draft.put(hostFields.launches, remaining)
     draft.put(hostFields.launched(launch.id), id)
+    await poolLabels(session, draft, [launch, ...remaining.filter(({ doubts }) => doubts.length > 0)])
     await moveAdmission(draft, session.pathOf(parent.branch), launch.id, session.linkOf(link))
   }
   return lineage

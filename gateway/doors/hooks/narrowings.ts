@@ -1,10 +1,12 @@
 // The narrowings of a host's session: how one is made, passed to a fork, and lifted by the user's yes.
+
 import { type HookAnswer, LIFT_PROMPT, type SessionSource } from '../../hosts/event.ts'
 import type { ControlAction } from '../../model/action.ts'
 import type { Decision, Reason } from '../../model/decision.ts'
 import { afterYes, type Field, fields, type Narrowing } from '../../runs/records.ts'
 import { forgetRunning } from './agents.ts'
 import type { HostSession } from './host-session.ts'
+import { inheritLabels } from './labels.ts'
 import { PROMPTED, RESUMED, recall, remember } from './project-sessions.ts'
 
 export const HOW_TO_LIFT = `To lift, send "${LIFT_PROMPT}".`
@@ -32,11 +34,12 @@ export async function sessionStarted(session: HostSession, source: SessionSource
     : {}
 }
 
-/** A host does not say which session a new one came from, so it takes the narrowings of each that it could have. */
+/** A host does not say which session a new one came from, so it takes the narrowings and labels of each candidate. */
 export async function inherit(session: HostSession, from: Field<string[]>): Promise<void> {
   const { runs } = session.now
   if (await runs.narrowingsOf(session.runId)) return
-  const all = await Promise.all((await recall(session, from)).map((id) => runs.narrowingsOf(id)))
+  const ids = await recall(session, from)
+  const all = await Promise.all(ids.map((id) => runs.narrowingsOf(id)))
   const distinct = new Map<string, Narrowing>()
   for (const it of all.flatMap((narrowings) => narrowings ?? [])) {
     const key = JSON.stringify([it.by === 'user', it.grant])
@@ -44,6 +47,11 @@ export async function inherit(session: HostSession, from: Field<string[]>): Prom
     if (known ? known.unclear && !it.unclear : distinct.size < MAX_INHERITED) distinct.set(key, it)
   }
   for (const narrowing of distinct.values()) await narrow(session, narrowing)
+  await inheritLabels(
+    session,
+    ids.filter((_, i) => all[i]),
+    () => recordControl(session, {}),
+  )
 }
 
 /** The narrowings from the user's words that have not been lifted. */

@@ -9,10 +9,11 @@ import type { ToolAction } from '../../model/action.ts'
 import { type Decision, goesAhead, type Reason, reason } from '../../model/decision.ts'
 import { MODERN_REVISION } from '../../upstream/transport.ts'
 import { expectTexts } from './agent-texts.ts'
-import { agentEnded, launchFailed, lineageOf, typeOfAgent } from './agents.ts'
+import { agentEnded, launchFailed, lineageOf } from './agents.ts'
 import { answerOf, question } from './answers.ts'
 import { confinedAnswer, confinerOf } from './confinement.ts'
 import type { HostSession } from './host-session.ts'
+import { recipientOf } from './labels.ts'
 import { decideLaunch, launchReturned, openLaunch } from './launches.ts'
 import { callRan, dropQuestion, noteQuestion } from './narrowings.ts'
 import type { Lineage } from './records.ts'
@@ -47,8 +48,7 @@ export async function beforeTool(session: HostSession, call: ToolCall, fileTicke
     await fileTicket(role.server, { callId: idOf(call), principal: use.caller.principal }, role.uri)
     return {}
   }
-  const to =
-    role?.kind === 'message' ? { type: role.to && (await typeOfAgent(session, role.to.slice(0, 256))) } : undefined
+  const to = role?.kind === 'message' ? await recipientOf(session, role.to) : undefined
   const { decision, answer = answerOf(decision) }: Answered =
     role?.kind === 'launch' ? { decision: await decideHostLaunch(use, role) } : await decideTool(use, call.name, to)
   if (role?.kind === 'spawner' && goesAhead(decision))

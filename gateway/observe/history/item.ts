@@ -74,7 +74,8 @@ export function adminItem({ record: { admin }, line }: Administered, at: number)
   const { run_id: runId, action, agent, held, grant, narrowing, scope, attempted, by, reason } = admin
   if (typeof runId !== 'string') return undefined
   const path = Array.isArray(agent) ? agent.map(String) : undefined
-  const subject = held ?? narrowing ?? (grant ? JSON.stringify(grant) : (path?.at(-1) ?? 'the whole run'))
+  const subject =
+    held ?? narrowing ?? admin.label ?? (grant ? JSON.stringify(grant) : (path?.at(-1) ?? 'the whole run'))
   const reach = scope === 'agent' ? ', and later calls that the same rules hold' : ''
   const gist = clipText(`${subject}${reach}${reason ? `: ${reason}` : ''}`, MAX_TEXT)
   const entry: Entry = {

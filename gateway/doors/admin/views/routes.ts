@@ -65,7 +65,11 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
       const { operator } = c.var
       const search = parse(searchSchema, c.req.query()).search.trim()
       const { config: settings, clock } = runtime.current()
+      const changed = [...runtime.current().upstreams.values()].flatMap(
+        (it) => it.changedTools()?.map((tool) => `${it.name}/${tool}`) ?? [],
+      )
       const notices = [
+        changed.length > 0 && `These tools differ from their pins: ${changed.join(', ')}. \`remit tools\` shows how.`,
         settings.mode === 'observe' && 'Observe mode: refusals by policy are logged, and the calls go through.',
         settings.observe.length > 0 && `Logged and not enforced: ${settings.observe.join(', ')}.`,
         history ? history.problem : 'History is off, so there are no timelines. Set history.enabled to turn it on.',
@@ -74,6 +78,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
         now: clock(),
         version: VERSION,
         notices: hasRole(operator, 'viewer') ? notices : [],
+        changed_tools: changed.length > 0 && hasRole(operator, 'viewer') ? changed : undefined,
         operator: { name: operator.name, roles: operator.roles },
         found: await found(operator, search.toLowerCase()),
         ...(await views.list(operator, search)),
