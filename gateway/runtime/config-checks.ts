@@ -46,8 +46,9 @@ export function warnOfMistakes(now: Snapshot, previous?: Snapshot): void {
       const tools = upstream.changedTools()
       if (tools) log.warn({ upstream: name, tools }, 'these tools differ from their pins; `remit tools` shows how')
     }
-    // A server that is down shows in health, and is checked when a client first reaches it.
-    void connection.listTools().then(report, () => connection.seen.onNextList(report))
+    // A server may have only one session to give. One that wants a session, or is down, is checked when a client lists its tools.
+    const view = settings.health_check === 'handshake' ? undefined : { modern: false, noHandshake: true }
+    void connection.listTools(view).then(report, () => connection.seen.onNextList(report))
   }
 }
 

@@ -26,7 +26,7 @@ export interface CatalogueOptions {
   server: string
   fetch(view: View): Promise<unknown[]>
   /** Hears of each list that is fetched whole, and of each page that a client is sent. */
-  onList(items: readonly unknown[], whole: boolean): void
+  onList(items: readonly unknown[], whole: boolean, last?: boolean): void
   clock: Clock
 }
 
@@ -73,8 +73,8 @@ export class Catalogue {
   }
 
   /** Forgets a view if a list that a client is getting shows it to be out of date. */
-  compare(view: View, items: readonly unknown[]): void {
-    this.#options.onList(items, false)
+  compare(view: View, items: readonly unknown[], last = true): void {
+    this.#options.onList(items, false, last)
     const tools = this.#slots.get(keyOf(view))?.tools
     if (!tools) return
     const differs = (item: unknown): boolean => {

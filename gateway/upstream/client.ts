@@ -23,6 +23,8 @@ export interface View {
   modern: boolean
   version?: string
   session?: string
+  /** It fails, and opens no session, if the server wants one. */
+  noHandshake?: boolean
   /** The user whose session it is. */
   onBehalfOf?: string
   credential?: Credential
@@ -75,7 +77,7 @@ export class OwnClient {
   listTools(view: View): Promise<unknown[]> {
     return this.#pages(view).catch((error: unknown) => {
       const wantsSession = error instanceof UpstreamError && meansLostSession(error.status, error.message)
-      if (view.modern || view.session !== undefined || !wantsSession) throw error
+      if (view.modern || view.session !== undefined || view.noHandshake || !wantsSession) throw error
       return this.inSession((own) => this.#pages(own), view.credential)
     })
   }

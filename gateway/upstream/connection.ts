@@ -58,7 +58,7 @@ export class Connection {
       mask: parts.mask,
     })
     this.catalogue = new Catalogue({
-      onList: (items, whole) => this.seen.note(items, whole),
+      onList: (items, whole, last) => this.seen.note(items, whole, last),
       server: name,
       fetch: (view) => this.#client.listTools(view),
       clock: parts.clock,

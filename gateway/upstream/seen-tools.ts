@@ -33,8 +33,8 @@ export class SeenTools {
     this.#onNextList = listener
   }
 
-  /** `whole` says that this is the entire list, and not one page of it. */
-  note(items: readonly unknown[], whole: boolean): void {
+  /** `whole` says that this is the entire list, and `last` that no page follows it. */
+  note(items: readonly unknown[], whole: boolean, last = whole): void {
     if (whole) for (const tool of this.#tools.values()) tool.definition = undefined
     for (const definition of items) {
       const name = valueAt(definition, 'name')
@@ -48,8 +48,8 @@ export class SeenTools {
       Object.assign(tool, { access, definition })
       if (this.#tools.size < MAX_TOOLS) this.#tools.set(name, tool)
     }
-    if (!whole) return
-    this.#onNextList?.([...items])
+    if (!last) return
+    this.#onNextList?.([...this.definitions()].map(([, definition]) => definition))
     this.#onNextList = undefined
   }
 }

@@ -113,7 +113,7 @@ job:
 service:
   type: ClusterIP
   annotations: {}
-  # An MCP session lives in one pod.
+  # Any pod serves any request. Affinity only saves the hop to the pod that holds a session.
   sessionAffinity: ClientIP
   clusterDomain: cluster.local
 

@@ -168,6 +168,17 @@ describe('a refusal says what was seen', () => {
   })
 })
 
+test("a check of the operator's overrides takes no session, and waits for a client's whole list", async () => {
+  const tools = { second: { access: 'write' }, thrid: { access: 'write' } }
+  const { gateway, root, send } = await behind({ oneSession: true }, { tools })
+  const session = await openSession(gateway, 'mock', root)
+  for (const cursor of [undefined, 'two'])
+    expect((await send({ id: 1, method: 'tools/list', params: { cursor } }, session)).message).toMatchObject({
+      result: { tools: [{}] },
+    })
+  expect(gateway.logs.map((it) => it.message)).toEqual([expect.stringContaining('tools.thrid names no tool')])
+})
+
 test('a stdio server is not started for its health, and a GET before a session is no denial', async () => {
   const server = scriptedServer()
   const { gateway, send, health } = await inFrontOf(server.upstream)

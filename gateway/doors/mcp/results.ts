@@ -56,7 +56,7 @@ async function filterList(
   const { upstream, exchange } = request
   const entries = valueAt(result, field)
   if (!Array.isArray(entries)) throw new UpstreamError(`answered with no list of ${field}`)
-  if (kind === 'tool') upstream.connection.catalogue.compare(viewOf(exchange), entries)
+  if (kind === 'tool') upstream.connection.catalogue.compare(viewOf(exchange), entries, !valueAt(result, 'nextCursor'))
   const items = entries.map((entry): ListItem | undefined => {
     const name = valueAt(entry, key)
     if (typeof name !== 'string') return undefined

@@ -51,6 +51,8 @@ describe.skipIf(!HELM)('what is rendered', () => {
     })
     expect(find('PodDisruptionBudget').spec.selector.matchLabels).toEqual(selector)
     expect(find('NetworkPolicy').spec.podSelector.matchLabels).toEqual(selector)
+    const gateways = [{ podSelector: { matchLabels: selector } }]
+    expect(find('NetworkPolicy').spec.ingress).toContainEqual({ ports: [{ port: 8787 }], from: gateways })
     expect(find('HorizontalPodAutoscaler').spec.scaleTargetRef.name).toBe(workload.metadata.name)
     expect(find('PodMonitor')).toMatchObject({
       metadata: { labels: { release: 'metrics' } },
