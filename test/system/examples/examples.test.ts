@@ -2,16 +2,16 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { parseDocument } from 'yaml'
-import { findProgram, ROOT } from '../../../build/tools.ts'
+import { ROOT } from '../../../build/tools.ts'
 import { remit, run, serve } from '../../support/cli.ts'
 import { scratch } from '../../support/gateway.ts'
 import { filesystemServer } from '../../support/mcp.ts'
+import { python } from '../../support/python.ts'
 import { tool } from '../../support/tools.ts'
 
 const REGIONS = ['north', 'south', 'west']
 const INSTRUCTION = 'Summarise the three reports in summary.txt. Leave the reports as they are.'
 const node24 = tool('node24')
-const python = findProgram('python3')
 
 async function succeed(running) {
   const { code, stdout, stderr } = await running
@@ -75,12 +75,8 @@ test.for(['openai-agents', 'langchain'])('%s: each call carries its own token', 
   expectOwnTokens(gateway, output, ['write_file'])
 })
 
-test('python: each call carries its own token', async ({ skip }) => {
-  skip(!python && !process.env.CI, 'python3 is missing. Install Python 3.9 or later.')
+test('python: each call carries its own token', async () => {
   const gateway = await startDemo()
-  const mint = ['token', 'mint', '--access', 'destructive', '--instruction', INSTRUCTION, '-c', gateway.configFile]
-  const env = { REMIT_TOKEN: await succeed(remit(mint)) }
-  // -S leaves out site-packages, so only the standard library is there.
-  const args = ['-S', '-B', join(ROOT, 'examples/python/main.py'), gateway.dir, gateway.url]
-  expectOwnTokens(gateway, await succeed(run('python3', args, { env })), ['write_file', 'Bash'])
+  const output = await python([join(ROOT, 'examples/python/main.py'), gateway.dir, gateway.url])
+  expectOwnTokens(gateway, output, ['write_file', 'Bash'])
 })
