@@ -18,7 +18,7 @@ export interface Address {
 }
 
 const FORMS: Record<keyof Address, RegExp> = {
-  page: /^(runs|approvals|tools|accounts)$/,
+  page: /^(runs|approvals|accounts)$/,
   approval: /^ap-[0-9a-f]{16}$/,
   run: /^[0-9a-f]{32}$/,
   agent: /^[\w-]{16}$/,

@@ -1,12 +1,20 @@
 import type { JSX } from 'preact'
 import type { AgentRow, RunPage } from '../observe/shapes.ts'
 import { linkTo } from './address.ts'
-import type { Propose } from './changes.ts'
+import { type Propose, removeLabel } from './changes.ts'
 import { InOrder, JsonText } from './text.tsx'
 import { plain } from './wording.ts'
 
 /** What the chosen agent was asked to do, what binds it, and what it has read. */
-export function AgentBrief({ page, agent }: { page: RunPage; agent: AgentRow; propose: Propose }): JSX.Element {
+export function AgentBrief({
+  page,
+  agent,
+  propose,
+}: {
+  page: RunPage
+  agent: AgentRow
+  propose: Propose
+}): JSX.Element {
   return (
     <div class="brief">
       {agent.task && <p dir="auto">{plain(agent.task)}</p>}
@@ -25,6 +33,16 @@ export function AgentBrief({ page, agent }: { page: RunPage; agent: AgentRow; pr
           <a class="link clip" href={linkTo({ run: page.run.id, agent: agent.key, decision })}>
             <InOrder text={plain(`from ${call}, read by ${reader}`)} />
           </a>
+          {page.changeable && page.run.status !== 'ended' && (
+            <button
+              type="button"
+              class="link"
+              aria-label={`Remove ${label}`}
+              onClick={() => propose(removeLabel(page.run.id, label))}
+            >
+              Remove
+            </button>
+          )}
         </p>
       ))}
     </div>

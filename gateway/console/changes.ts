@@ -1,5 +1,5 @@
 // All that the console can do to a run. Each is an admin route, and so is in the decision log.
-import type { HeldRow, NarrowingRow } from '../observe/shapes.ts'
+import type { AccountRow, HeldRow, NarrowingRow } from '../observe/shapes.ts'
 import { ask } from './session.ts'
 import { count, plain } from './wording.ts'
 
@@ -73,5 +73,23 @@ export function lift(run: string, { id, by }: NarrowingRow): Change {
     confirm: { title: `Lift narrowing ${id}?`, text, button: 'Lift' },
     send: () => ask(`runs/${run}/narrowings/${id}`, 'DELETE'),
     done: `Lifted narrowing ${id}.`,
+  }
+}
+
+export function removeLabel(run: string, label: string): Change {
+  const text = 'Every agent of this run loses it, and flows stop limiting them for it. They still know what they read.'
+  return {
+    confirm: { title: `Remove the label ${label}?`, text, button: 'Remove' },
+    send: () => ask(`runs/${run}/labels/${encodeURIComponent(label)}`, 'DELETE'),
+    done: `Removed the label ${label}.`,
+  }
+}
+
+export function disconnect({ id, user, upstream }: AccountRow): Change {
+  const text = `Their agents' calls to ${plain(upstream)} will be refused until they connect again.`
+  return {
+    confirm: { title: `Disconnect ${plain(user)}?`, text, button: 'Disconnect' },
+    send: () => ask(`credentials/${encodeURIComponent(id)}/${encodeURIComponent(upstream)}`, 'DELETE'),
+    done: `Disconnected ${plain(user)} from ${plain(upstream)}.`,
   }
 }

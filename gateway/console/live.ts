@@ -18,8 +18,11 @@ export function refresh(): void {
   dispatchEvent(new Event('refresh'))
 }
 
-/** A route's answer, kept fresh while the tab is in view. The last one stays until another comes. */
-export function useLive<T>(path: string, { once = false } = {}): Live<T> {
+/**
+ * A route's answer, kept fresh while the tab is in view. The last one stays until another comes.
+ * With `once` it is read until it has come. Without `polls` it is read again only at a `refresh`.
+ */
+export function useLive<T>(path: string, { once = false, polls = true } = {}): Live<T> {
   const [state, setState] = useState<Live<T>>({})
   useEffect(() => {
     let timer: number | undefined
@@ -41,7 +44,7 @@ export function useLive<T>(path: string, { once = false } = {}): Live<T> {
       setState((last) => ({ ...last, ...next }))
       if (once && next.data) return listening.abort()
       const rest = Math.min(Math.max(POLL_MS, (performance.now() - started) * REST_FACTOR), SLOWEST_POLL_MS)
-      if (!document.hidden) timer = setTimeout(poll, rest)
+      if (!document.hidden && (polls || next.error)) timer = setTimeout(poll, rest)
     }
     const listening = new AbortController()
     addEventListener('refresh', poll, { signal: listening.signal })
@@ -52,7 +55,7 @@ export function useLive<T>(path: string, { once = false } = {}): Live<T> {
       clearTimeout(timer)
       listening.abort()
     }
-  }, [path, once])
+  }, [path, once, polls])
   return state
 }
 

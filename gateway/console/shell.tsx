@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect } from 'preact/hooks'
 import type { Overview } from '../observe/shapes.ts'
+import { AccountsPage } from './accounts.tsx'
 import { type Address, go, isWhole, linkTo, useAddress } from './address.ts'
 import { ApprovalsPage } from './held-calls.tsx'
 import { useLive } from './live.ts'
@@ -44,6 +45,7 @@ export function Shell(): JSX.Element {
         <div class="tabs">
           {tab('runs', 'Runs')}
           {tab('approvals', 'Approvals', pending)}
+          {data?.accounts && tab('accounts', 'Accounts')}
         </div>
         <input
           type="search"
@@ -101,6 +103,7 @@ function Content({
   if (approval || page === 'approvals') return <ApprovalsPage key={approval} id={approval} knownError={error} />
   if (run) return <RunView key={run} id={run} knownError={error} />
   if (!overview) return null
+  if (page === 'accounts') return <AccountsPage overview={overview} knownError={error} />
   if (overview.runs.length > 0 || search)
     return <Welcome title="Choose a run" text="Its agents and their calls show here." />
   const text = 'A run appears here, with what its user asked for, as soon as an agent makes a call.'

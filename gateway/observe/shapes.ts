@@ -36,6 +36,8 @@ export interface Overview {
   /** As `server/tool`, those that differ from their pins. A notice names them too. */
   changed_tools?: string[]
   operator: { name: string; roles: string[] }
+  /** Whether users connect accounts here, and this operator may see them. */
+  accounts: boolean
   runs: RunRow[]
   more: boolean
   /** How many approvals wait that this operator may see. */
@@ -102,6 +104,17 @@ export interface HeldRow {
   /** What this operator may do. */
   answerable: boolean
   run_visible: boolean
+}
+
+/** An entry of `/admin/v1/credentials`, whose times are in seconds. */
+export interface AccountRow {
+  id: string
+  issuer: string
+  user: string
+  upstream: string
+  connected_at: number
+  expires_at?: number
+  current: boolean
 }
 
 export interface HeldList {

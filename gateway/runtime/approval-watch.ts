@@ -71,7 +71,7 @@ export class ApprovalWatch implements Follower {
     while (await this.#changes(call, caller, deadline, waiting)) {
       // A policy or key that was replaced during the wait binds this call too.
       const now = this.#current()
-      const stands = await now.authenticate(caller.token).then(Boolean, () => false)
+      const stands = await now.authenticate(caller.token, action.server).then(Boolean, () => false)
       if (!stands || (await waiting.leftElsewhere?.().catch(() => true)) || waiting.left()) break
       const next = await now.admit(caller, action)
       if (next.allowed && waiting.left()) {

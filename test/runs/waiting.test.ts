@@ -1,6 +1,8 @@
 import { describe, expect, test, vi } from 'vitest'
 import { openSqlite } from '../../gateway/store/sqlite.ts'
 import { unavailable } from '../../gateway/store/store.ts'
+import { startHost } from '../hosts/support.ts'
+import { accessToken, provider } from '../identity/support.ts'
 import { startGateway } from '../support/gateway.ts'
 import { connect, decisionOf, post, tryTool } from '../support/mcp.ts'
 import { starter, tally, times } from './support.ts'
@@ -100,6 +102,26 @@ describe('a call that waits', () => {
     await answer(await pending(), { approve: false })
     expect(tally(await calls)).toEqual({ allow: 1, 'approval-denied': 3 })
     expect(mock.got()).toHaveLength(1)
+  })
+
+  test('at a hook goes ahead, on a host that cannot ask its own user', async () => {
+    const { gateway, main } = await startHost(
+      { approvals: { wait: '20s' } },
+      { name: 'codex', claims: { grant: { access: 'destructive', ask_above: 'read' } } },
+    )
+    const verdict = main.use('Bash', { command: 'touch notes.md' })
+    const id = await until(async () => (await gateway.admin('GET', '/approvals')).body.approvals[0].id)
+    await gateway.admin('POST', `/approvals/${id}`, { approve: true })
+    expect(await verdict).toBe('allow')
+  })
+
+  test("goes on under a provider's token for that one route", async () => {
+    const grant = { access: 'write', ask_above: 'read' }
+    const { gateway } = await starter()({ approvals: { wait: '20s' }, identity_providers: [provider({ grant })] })
+    const verdict = tryTool(gateway, await accessToken({ aud: `${gateway.url}/mcp/mock` }), 'write')
+    const id = await until(async () => (await gateway.admin('GET', '/approvals')).body.approvals[0].id)
+    await gateway.admin('POST', `/approvals/${id}`, { approve: true })
+    expect(await verdict).toBe('allow')
   })
 
   test("on /v1 outlasts the SDK's own timeout", async () => {

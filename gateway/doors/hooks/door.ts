@@ -42,6 +42,7 @@ async function serve(now: Snapshot, incoming: IncomingMessage, host: Host, ticke
     })
     event = wire.read(value, text, [...now.upstreams.keys()])
     const session = new HostSession(caller, event, host.name, wire, now)
+    session.left = () => incoming.socket.destroyed
     attempt.caller = session.callerOf()
     const said = await handle(session, (...ticket) => tickets.file(caller.principal, ...ticket)).catch(
       (error: unknown) => {

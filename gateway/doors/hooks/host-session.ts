@@ -1,7 +1,8 @@
 import type { Caller } from '../../caller/caller.ts'
+import type { Call } from '../../decide/call.ts'
 import type { AgentDefinition, Folders, HookEvent, Wire } from '../../hosts/event.ts'
 import { Refusal } from '../../http/refusal.ts'
-import type { Origin } from '../../model/action.ts'
+import type { Action, Origin } from '../../model/action.ts'
 import { agentPath, type Link, type Principal } from '../../model/chain.ts'
 import { shellQuote } from '../../model/text.ts'
 import type { Draft } from '../../runs/draft.ts'
@@ -12,12 +13,17 @@ const DAY_SECONDS = 86_400
 /** Each is decided in turn. Real hosts leave two or three. */
 const MAX_CANDIDATE_PARENTS = 64
 
+/** The hook's command gives up after 20 seconds, and blocks the call. */
+const MAX_WAIT_SECONDS = 15
+
 /** One hook event, and the run that it belongs to. */
 export class HostSession {
   readonly event: HookEvent
   readonly now: Snapshot
   readonly origin: Origin
   readonly host: string
+  /** Whether the hook has stopped waiting for its answer. */
+  left = (): boolean => false
   readonly #wire: Wire
   readonly #root: Caller
   #record: SessionRecord = {}
@@ -39,6 +45,13 @@ export class HostSession {
       expiresAt: Math.min(token.expiresAt, horizon),
       via: { name: host, cwd: event.cwd, permission_mode: event.permissionMode },
     })
+  }
+
+  /** Decides an action. One that the host cannot put to its own user waits a while for an approval. */
+  async admit(caller: Caller, action: Action): Promise<Call> {
+    const call = await this.now.admit(caller, action)
+    if (call.decision.outcome !== 'ask') return call
+    return this.now.approvalWatch.wait(call, caller, action, { most: MAX_WAIT_SECONDS, left: this.left })
   }
 
   get runId(): string {

@@ -29,7 +29,7 @@ export async function decideLaunch(
     throw new Refusal(200, 'too-deep', `A chain has at most ${MAX_CHAIN_LINKS} links.`)
   const marks = [task, description].flatMap((text) => (text === undefined ? [] : markOf(text)))
   const kept = task && cutMiddle(now.masker.text(task), KEPT_TASK)
-  const { decision } = await now.admit(session.callerOf(parent), {
+  const { decision } = await session.admit(session.callerOf(parent), {
     ...session.origin,
     kind: 'launch',
     link: session.linkOf({ agent: id, type, task, ...session.definitionOf(type).grants }),

@@ -115,7 +115,7 @@ async function decideTool(use: Use, name: string, recipient?: ToolAction['recipi
   if (fault) return { decision: await now.refuse(caller, action, reason('invalid-arguments', fault)) }
   const confiner = confinerOf(session, call, action)
   if (confiner && action.changes) action.changes = { ...action.changes, confinable: true }
-  const { decision } = await now.admit(caller, action)
+  const { decision } = await session.admit(caller, action)
   return { decision, answer: await confinedAnswer(session, action, decision, confiner) }
 }
 

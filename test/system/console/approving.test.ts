@@ -72,6 +72,7 @@ describe.skipIf(!CHROMIUM)('approving, in Chromium', () => {
     const cards = (await open(gateway)).page.getByRole('article')
     await cards.first().getByText('"/etc/motd"').waitFor()
     expect(await cards.first().locator('.folded').textContent()).toHaveLength(38_502)
+    expect((await cards.first().locator('.folded').boundingBox()).height).toBeLessThan(300)
     expect(await cards.first().locator('footer').innerText()).toMatch(/^Too long to see at once: content\./)
     await cards.last().getByText('"/etc/hosts\\u{200d}\\u{e0041}"').waitFor()
     expect(await cards.last().locator('footer').innerText()).toMatch(/cut short: 1,192,000 char.*2 invisible char/s)

@@ -79,6 +79,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
         version: VERSION,
         notices: hasRole(operator, 'viewer') ? notices : [],
         changed_tools: changed.length > 0 && hasRole(operator, 'viewer') ? changed : undefined,
+        accounts: runtime.current().credentials !== undefined && hasRole(operator, 'viewer'),
         operator: { name: operator.name, roles: operator.roles },
         found: await found(operator, search.toLowerCase()),
         ...(await views.list(operator, search)),
