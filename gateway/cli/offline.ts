@@ -27,9 +27,12 @@ export async function withOfflineSnapshot<T>(config: Config, work: (now: Snapsho
     clock,
     log,
   })
+  const now = runtime.current()
+  const endLoan = now.credentials && (await (await import('./credentials/lend.ts')).lendCredentials(now))
   try {
-    return await work(runtime.current())
+    return await work(now)
   } finally {
+    await endLoan?.()
     await Promise.all([runtime.close(), store.close()])
   }
 }

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { type IssuerSettings, MAX_JWKS_BYTES } from '../caller/issuer.ts'
 import { parseKeySet } from '../caller/key-set.ts'
 import type { ProviderSettings } from '../caller/provider.ts'
+import { isLoopback } from '../http/headers.ts'
 import { isObject } from '../json/value.ts'
 import { durationSchema } from '../model/duration.ts'
 import { messageOf } from '../model/errors.ts'
@@ -82,9 +83,14 @@ export function withIssuers(config: unknown): unknown {
   return isObject(config) && config.identity_providers ? { ...config, issuers: config.issuers ?? [] } : config
 }
 
-/** Checks the two lists against each other. */
+/** Checks the two lists against each other, and against the listener. */
 export function checkIssuers(
-  { issuers, identity_providers }: { issuers: IssuerSettings[]; identity_providers: ProviderSettings[] },
+  {
+    issuers,
+    identity_providers,
+    listen,
+    oauth,
+  }: { issuers: IssuerSettings[]; identity_providers: ProviderSettings[]; listen: { host: string }; oauth?: object },
   context: z.core.$RefinementCtx,
 ): void {
   const problem = (message: string, ...path: (string | number)[]): void =>
@@ -92,6 +98,12 @@ export function checkIssuers(
   const isProvider = (name: string): boolean => identity_providers.some((it) => it.issuer === name)
   if (issuers.length + identity_providers.length === 0)
     problem('expected at least one issuer, such as { issuer: https://orchestrator.example, jwks_file: jwks.json }')
+  const signsIn = identity_providers.findIndex((it) => it.sign_in)
+  if (signsIn >= 0 && !oauth && !isLoopback(listen.host)) {
+    const message =
+      "the provider must know where to send people back; add oauth: { public_url: <the gateway's address> }"
+    context.addIssue({ code: 'custom', message, path: ['identity_providers', signsIn, 'sign_in'] })
+  }
   for (const [i, { issuer, users_of }] of issuers.entries()) {
     if (isProvider(issuer))
       problem('this is under identity_providers too, whose tokens carry no chain; remove one', i, 'issuer')

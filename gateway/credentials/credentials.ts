@@ -84,6 +84,17 @@ export class Credentials {
     return this.#usable(target, caller, await this.vault.read(this.#slot(target, caller)), false)
   }
 
+  /** For a caller that has no use for the reason why there is none. */
+  async ifUsable(target: Target, caller: Caller): Promise<Credential | undefined> {
+    const found = await this.forCall(target, caller)
+    return found instanceof Missing ? undefined : found
+  }
+
+  /** For a token that is given to a command, and never stored. */
+  async withToken(target: Target, caller: Caller, token: string): Promise<Credential> {
+    return { ...(await this.#credential(target, caller, { token })), renew: undefined }
+  }
+
   /** Keeps a provider's token for as long as it lasts, since the agents of its run will show only delegation tokens. */
   async keepSubject({ principal, token, runId }: Caller): Promise<void> {
     if (!principal.signedByProvider || !Object.values(this.#parts.upstreams).some((it) => it.auth?.token_exchange))

@@ -3,7 +3,7 @@ import { messageOf } from '../model/errors.ts'
 import type { Clock, Logger } from '../model/runtime.ts'
 import { Catalogue } from './catalogue.ts'
 import { OwnClient, UpstreamError, type View } from './client.ts'
-import { type Credential, isPersonal } from './credential.ts'
+import { type Credential, isPersonal, needsCredential } from './credential.ts'
 import { HttpTransport } from './http.ts'
 import { type AccessChange, SeenTools } from './seen-tools.ts'
 import { StdioTransport } from './stdio/transport.ts'
@@ -32,7 +32,7 @@ export class Connection {
   readonly catalogue: Catalogue
   readonly seen: SeenTools = new SeenTools((change) => this.#accessChanged(change))
   health: UpstreamHealth = { status: 'unknown' }
-  /** For a health check under `auth.client_credentials`. It throws if there is none. */
+  /** For a health check under `auth.client_credentials`, or for a command. It throws if there is none. */
   ownCredential: (() => Promise<Credential>) | undefined
   readonly #maxResponseBytes: number
   readonly #parts: ConnectionParts
@@ -119,10 +119,11 @@ export class Connection {
   /** Its whole tool list, in one view, or else in whichever generation of MCP it speaks. */
   async listTools(view?: View): Promise<unknown[]> {
     const client = this.#client
-    const credential = view ? view.credential : await this.ownCredential?.()
-    if (this.#settings.auth && !credential) throw new UpstreamError("is reached only with a user's own credential")
+    const credential = await this.ownCredential?.()
+    if (needsCredential(this.#settings) && !credential)
+      throw new UpstreamError("is reached only with a user's own credential")
     const tools = await (view
-      ? client.listTools(view)
+      ? client.listTools({ ...view, credential })
       : client
           .inSession((own) => client.listTools(own), credential)
           .catch(orModern(() => client.listTools({ ...MODERN, credential }))))

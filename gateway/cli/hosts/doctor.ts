@@ -110,6 +110,8 @@ function checkKeys({ issuers, authenticate }: Snapshot, keyFile: string, audienc
 function checkUpstreams({ upstreams, masker }: Snapshot): Promise<Finding>[] {
   return [...upstreams].map(async ([name, upstream]) => {
     const finding = await attempt(`upstream ${name}`, async () => {
+      const { auth } = upstream.settings
+      if (auth && !auth.client_credentials) return "not checked, since it takes only its users' credentials"
       const listed = await upstream.connection.listTools()
       const changed = upstream.changedTools()?.join(', ')
       const drift = changed ? [`These tools differ from their pins: ${changed}. \`remit tools\` shows how.`] : []

@@ -5,7 +5,7 @@ import { Masker } from '../../audit/masker.ts'
 import { Authenticator } from '../../caller/authenticator.ts'
 import { openIssuer } from '../../caller/issuer.ts'
 import { fixedKeys } from '../../caller/key-set.ts'
-import { issuersSchema } from '../../config/issuer-schema.ts'
+import { issuersSchema, providersSchema } from '../../config/issuer-schema.ts'
 import { keyFile } from '../../config/key-file.ts'
 import { loadSections } from '../../config/load.ts'
 import { stateDirSchema } from '../../config/schema.ts'
@@ -34,16 +34,19 @@ export async function inspect(given: string | undefined, { config, json }: Confi
 async function verify(token: string, file: string): Promise<string | undefined> {
   const config = loadSections(file, (folder) => ({
     audience: z.string().default(DEFAULT_AUDIENCE),
-    issuers: issuersSchema(pathFrom(folder)),
+    issuers: issuersSchema(pathFrom(folder)).default([]),
+    identity_providers: providersSchema(pathFrom(folder)),
     signing_keys: z.array(keyFile(pathFrom(folder))).optional(),
     state_dir: stateDirSchema(folder),
   }))
   const issuers = new Map([[GATEWAY_ISSUER, fixedKeys(existingSigningKeys(config).map((key) => key.publicJwk))]])
-  for (const it of config.issuers) issuers.set(it.issuer, await openIssuer(it, Date.now, TERMINAL_LOG))
+  for (const it of [...config.issuers, ...config.identity_providers])
+    issuers.set(it.issuer, await openIssuer(it, Date.now, TERMINAL_LOG))
   try {
     const { chain } = await new Authenticator({
       audience: config.audience,
       issuers,
+      settings: config,
       masker: new Masker('masked', []),
       clock: Date.now,
     }).authenticate(token)

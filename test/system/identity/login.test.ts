@@ -64,6 +64,13 @@ test("`remit login --user` connects one user of a configuration's gateway, and a
   const upstreams = { who: { url: server.url, auth: { oauth: { discovery_origins: [oidc.issuer] } } } }
   const gateway = await startGateway({ upstreams })
   expect((await space.remit('login', 'who', '--user', 'ana', '-c', gateway.configFile)).code).toBe(0)
+  expect((await space.remit('tools', '-c', gateway.configFile)).stderr).toContain('REMIT_CREDENTIAL_WHO')
+  const env = {
+    HOME: space.path('~/'),
+    XDG_STATE_HOME: '',
+    REMIT_CREDENTIAL_WHO: (await oidc.signIn('ben', server.url)).access_token,
+  }
+  expect((await remit(['tools', '-c', gateway.configFile], { env })).stdout).toContain('who/whoami')
   const client = await connect(gateway, 'who', await gateway.startRun({ user: 'ana' }))
   const whoami = async () => (await client.callTool({ name: 'whoami' })).content[0].text
   expect(await whoami()).toBe('ana')

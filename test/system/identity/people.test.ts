@@ -20,6 +20,8 @@ const open = useBrowser()
 
 const REGO = `package remit.policy
 
+default allow := true
+
 deny contains {"rule": "engineers-only", "message": "Only engineering deploys."} if {
 	input.tool.name == "deploy"
 	not "engineering" in input.claims.groups

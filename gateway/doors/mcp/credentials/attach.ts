@@ -77,8 +77,8 @@ export class CredentialStep {
   /** For a host's call, whose agent is known only once its hook has vouched for it. */
   async identify(request: McpRequest): Promise<void> {
     const { upstream, caller, exchange } = request
-    const found = upstream.settings.assert_identity && (await credentialsOf(request).forCall(upstream, caller))
-    if (found && !(found instanceof Missing)) exchange.credential = this.#refusingWhenLost(request, found)
+    const found = upstream.settings.assert_identity && (await credentialsOf(request).ifUsable(upstream, caller))
+    if (found) exchange.credential = this.#refusingWhenLost(request, found)
   }
 
   /** A credential that the upstream refuses, and that cannot be renewed, is as missing as one that never was. */
