@@ -122,9 +122,12 @@ async function decideTool(use: Use, name: string, recipient?: ToolAction['recipi
 async function previewQuestions({ session, caller, call }: Use, hostChecks?: boolean): Promise<Reason[]> {
   const { server, name, arguments: args } = call
   const upstream = session.now.upstreams.get(server)
+  const credential = upstream?.needsCredential ? await session.now.credentials?.ifUsable(upstream, caller) : undefined
+  // The call itself is about to be refused, with the way to connect.
+  if (upstream?.needsCredential && !credential) return []
   const entry = await upstream
-    ?.findTool({ modern: false }, name)
-    .catch(() => upstream.findTool({ modern: true, version: MODERN_REVISION }, name))
+    ?.findTool({ modern: false, credential }, name)
+    .catch(() => upstream.findTool({ modern: true, version: MODERN_REVISION, credential }, name))
     .catch(() => undefined)
   return upstream && entry
     ? preview(session.now, caller, {
