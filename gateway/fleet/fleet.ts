@@ -82,6 +82,11 @@ export class Fleet {
     return home === HERE ? undefined : home
   }
 
+  /** For a lasting subject that another gateway has sent here. */
+  keep(subject: Subject): void {
+    this.#homes.set(subject.join(' '), HERE)
+  }
+
   /** For a subject that has ended, or that its home no longer knows. */
   forget(subject: Subject): void {
     this.#homes.delete(subject.join(' '))

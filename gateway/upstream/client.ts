@@ -15,6 +15,7 @@ import {
   META_VERSION,
   messageOfValue,
   type Receiver,
+  type RequestId,
   type Transport,
 } from './transport.ts'
 
@@ -158,14 +159,21 @@ export class OwnClient {
     throw new UpstreamError(what, lost ? 404 : head.status, error)
   }
 
+  /** A server may ask something before it answers, and wait. No client is on this stream, so only a ping can be served. */
+  #reply(view: View, { id, method }: JsonObject): void {
+    const answer =
+      method === 'ping' ? { result: {} } : { error: { code: -32601, message: 'No client is on this stream.' } }
+    this.#send(view, 'POST', { id: id as RequestId, ...answer }).catch(() => {})
+  }
+
   #send(
     view: View,
     verb: Exchange['verb'],
-    body?: JsonObject & { id?: number; method: string },
+    body?: JsonObject & { id?: RequestId; method?: string },
   ): Promise<{ head: Head; answer?: JsonObject }> {
     const headers: Record<string, string> = { accept: 'application/json, text/event-stream' }
     if (view.version) headers['mcp-protocol-version'] = view.version
-    if (view.modern && body) headers['mcp-method'] = body.method
+    if (view.modern && body?.method) headers['mcp-method'] = body.method
     const message = body && messageOfValue(body)
     const exchange = { ...view, verb, headers, message, user: GATEWAY_ITSELF, agent: GATEWAY_ITSELF }
     const limit = this.#options.timeoutMs(body?.method)
@@ -187,7 +195,10 @@ export class OwnClient {
         event: ({ data = '' }) => {
           const value = tryParse(data)
           if (head.status >= 400) settle(isObject(value) ? value : { text: data })
-          else if (isObject(value) && String(value.id) === String(body?.id) && value.method === undefined) settle(value)
+          else if (!isObject(value) || value.id === undefined) return
+          else if (value.method !== undefined)
+            body?.method && this.#reply({ ...view, session: view.session ?? head.session }, value)
+          else if (String(value.id) === String(body?.id)) settle(value)
         },
         end: () => settle(undefined),
         fail: (why) => settle(new UpstreamError(why)),

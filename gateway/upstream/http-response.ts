@@ -74,6 +74,11 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
     }
     if (headers['set-cookie']) cookies.keep(exchange, session, [headers['set-cookie']].flat())
     if (exchange.verb === 'DELETE' && status < 300) cookies.drop(exchange)
+    // The client takes this header away once it has decompressed.
+    if (status === 200 && headers['content-encoding'] === 'zstd') {
+      this.#failing('answered in zstd, which needs Node 22.15 or later')
+      return
+    }
     if (status >= 300) {
       this.#reasonTimer = setTimeout(() => this.#refused(), REASON_TIMEOUT_MS)
       return

@@ -1,11 +1,12 @@
 import { once } from 'node:events'
 import { copyFileSync, writeFileSync } from 'node:fs'
+import { createServer as createPlainServer } from 'node:http'
 import { createServer } from 'node:https'
 import { connect } from 'node:net'
 import { json } from 'node:stream/consumers'
 import { Hono } from 'hono'
 import { Agent, fetch } from 'undici'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { askAdmin } from '../../gateway/cli/admin-client.ts'
 import { listen } from '../../gateway/http/listener.ts'
 import { loadConfig } from '../../gateway/index.ts'
@@ -34,6 +35,33 @@ async function secureUpstream({ cert, key }) {
   onTestFinished(() => void server.close().closeAllConnections())
   return { url: `https://127.0.0.1:${server.address().port}/mcp`, seen }
 }
+
+test("through a company proxy's tunnel, an upstream is still held to its own CA and name", async () => {
+  const own = certificate('DNS:tools.example')
+  const { url, seen } = await secureUpstream(own)
+  const asked = new Set()
+  const proxy = createPlainServer().on('connect', ({ url: target }, socket) => {
+    asked.add(target)
+    const onward = connect(new URL(url).port, '127.0.0.1').on('error', () => socket.destroy())
+    socket.on('error', () => onward.destroy()).write('HTTP/1.1 200 OK\r\n\r\n')
+    socket.pipe(onward).pipe(socket)
+  })
+  await once(proxy.listen(0, '127.0.0.1'), 'listening')
+  vi.stubEnv('https_proxy', `http://127.0.0.1:${proxy.address().port}`)
+  onTestFinished(() => {
+    vi.unstubAllEnvs()
+    proxy.close()
+  })
+  const at = (host) => ({ url: `https://${host}/mcp`, ca_file: own.ca_file })
+  const gateway = await startGateway({ upstreams: { good: at('tools.example'), misnamed: at('other.example') } })
+  const root = await gateway.offlineRun()
+  expect(await tryTool(gateway, root, 'read', {}, 'good')).toBe('allow')
+  expect(await tryTool(gateway, root, 'read', {}, 'misnamed')).toBe('upstream-unavailable')
+  expect([seen.filter((it) => it === 'tools/call'), [...asked].sort()]).toEqual([
+    ['tools/call'],
+    ['other.example:443', 'tools.example:443'],
+  ])
+})
 
 test('an upstream is trusted under its own CA and name, and otherwise is sent nothing', async () => {
   const [own, misnamed] = [certificate(), certificate('DNS:other.example')]

@@ -19,6 +19,7 @@ const CASES = [
   [{ paging: 'an empty cursor for the end' }],
   [{ paging: 'an empty cursor that it refuses' }],
   [{ paging: 'the same cursor for ever' }],
+  [{ asksFirst: true }],
   [{ encoding: 'gzip' }],
   [{ encoding: 'br' }],
   [{ encoding: 'deflate' }],

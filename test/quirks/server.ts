@@ -34,6 +34,7 @@ const PAGING = {
  * | `oneSession` | shakes hands once in its life |
  * | `noSessionIds` | gives no session id |
  * | `paging` | pages in one of the ways above |
+ * | `asksFirst` | pings the client, and lists its tools only when that is answered |
  * | `extensions` | advertises these |
  * | `encoding`, `stream` | compresses its answers; answers in events |
  * | `wantsUserAgent` | is behind a firewall that refuses a request without one |
@@ -46,6 +47,7 @@ export async function startQuirky(quirks = {}) {
   const seen = []
   const sessions = new Map()
   const idleSince = new WeakMap()
+  const waiting = new Map()
   let handshakes = 0
 
   function resultOf({ method, params }) {
@@ -86,6 +88,7 @@ export async function startQuirky(quirks = {}) {
     seen.push({ verb, method, headers })
     const refusal = quirks.refuse?.(message, request)
     if (refusal) return response.writeHead(refusal[0], refusal[1]).end(refusal[2])
+    if (method === undefined && verb === 'POST') return response.writeHead(202).end(waiting.get(id))
     if (quirks.integerIds && id !== undefined && id !== (id | 0)) return fail(400, 'The id must be an integer')
     const session = headers['mcp-session-id']
     if (method === 'initialize') {
@@ -103,6 +106,13 @@ export async function startQuirky(quirks = {}) {
     if (id === undefined)
       return response.writeHead(202, quirks.encoding && { 'content-encoding': quirks.encoding }).end()
     const result = resultOf(message)
+    if (quirks.asksFirst && method === 'tools/list') {
+      const event = (it) => `data: ${JSON.stringify({ jsonrpc: '2.0', ...it })}\n\n`
+      waiting.set(`ask-${id}`, () => response.end(event({ id, result })))
+      return response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .write(event({ id: `ask-${id}`, method: 'ping' }))
+    }
     send(response, 200, result ? { id, result } : { id, error: { code: -32601, message: 'Not found' } })
   })
   // It then neither closes idle connections in the open nor announces a limit.

@@ -36,7 +36,10 @@ export class Placement {
   /** What the request needs that another gateway may hold. For nearly every request there is nothing. */
   subjectOf(request: McpRequest): Subject | undefined {
     const subject = this.#needed(request)
-    return subject && !this.#fleet.wasHandedOver(request.incoming) ? subject : undefined
+    if (!subject || !this.#fleet.wasHandedOver(request.incoming)) return subject
+    // A reload may have made this gateway forget it. The sender goes on sending here, so the others must too.
+    if (canMove(request, subject)) this.#fleet.keep(subject)
+    return undefined
   }
 
   /** False if this gateway is to serve the request itself. */
@@ -88,12 +91,9 @@ export class Placement {
     return this.#fleet.isHome(subject) ? undefined : subject
   }
 
-  #holderOf({ upstream, exchange }: McpRequest, subject: Subject): Promise<Peer | undefined> | undefined {
+  #holderOf(request: McpRequest, subject: Subject): Promise<Peer | undefined> | undefined {
     const [kind] = subject
-    if (kind === 'process') return this.#fleet.homeOf(subject, true)
-    // A session on an HTTP upstream outlives the gateway that opened it. A process does not, unless it has yet to be started.
-    if (kind === 'session')
-      return this.#fleet.homeOf(subject, upstream.settings.url !== undefined || isWaiting(exchange.session))
+    if (kind === 'process' || kind === 'session') return this.#fleet.homeOf(subject, canMove(request, subject))
     const own = this.#claimTo(subject)
     return kind !== 'round' && own === OWN ? undefined : this.#fleet.locate(subject, own)
   }
@@ -129,6 +129,13 @@ const ANOTHERS = 1
 
 function claimOf(owner: string | undefined, agent: string): number {
   return owner === undefined ? 0 : owner === agent ? OWN : ANOTHERS
+}
+
+/** A session on an HTTP upstream outlives the gateway that opened it. One in a process does not, unless that has yet to start. */
+function canMove({ upstream, exchange }: McpRequest, [kind]: Subject): boolean {
+  return (
+    kind === 'process' || (kind === 'session' && (upstream.settings.url !== undefined || isWaiting(exchange.session)))
+  )
 }
 
 function paramOf({ exchange }: McpRequest, name: string): unknown {

@@ -63,6 +63,7 @@ export function execConfig(
       listen: ANY_PORT,
       admin: { ...config.admin, listen: ANY_PORT },
       health: undefined,
+      fleet: { enabled: false },
       credentials: { state_dir: loginsFolder() },
       allowed_hosts: [],
       decision_log: { ...config.decision_log, file: logFile },
