@@ -34,6 +34,8 @@ export interface CommandWord {
   /** The whole word when `exact`, and otherwise how it is sure to begin. */
   text: string
   exact: boolean
+  /** On a command's first word: another command runs it, as `sudo` or `sh -c` does. */
+  wrapped?: boolean
 }
 
 export const NO_CHANGES: Changes = { effects: [], writes: [] }

@@ -5,16 +5,12 @@ package remit.stock
 #   A shell command that cannot be judged may run confined, where the gateway says that its host can do that.
 #   Under a ceiling it is sealed, if all that is known of it only reads. A limit that the user may now be asked
 #   to lift is put to them instead, since they may want the command's changes kept.
-sealed(bound) if {
+sealed contains source(bound) if {
 	input.changes.confinable
 	input.changes.opaque.known == "read"
+	some bound in bounds
 	exceeds(bound.grant, input.tool.access)
 	not user_limits[source(bound)].asks
-}
-
-fenced(bound) if {
-	input.changes.confinable
-	limits_paths(bound.grant)
 }
 
 # METADATA
@@ -23,7 +19,7 @@ fenced(bound) if {
 warn contains object.union(note, {"confinement": {"sealed": true}}) if {
 	input.changes.confinable
 	some bound in bounds
-	sealed(bound)
+	source(bound) in sealed
 	note := reason("confined", source(bound), [
 		$"Remit ran this confined, since {holder(bound)} allows only {bound.grant.access} access.",
 		"It had no network, and whatever it wrote was discarded.",
@@ -33,7 +29,7 @@ warn contains object.union(note, {"confinement": {"sealed": true}}) if {
 warn contains object.union(note, {"confinement": bound.grant.patterns}) if {
 	input.changes.confinable
 	some bound in bounds
-	fenced(bound)
+	limits_paths(bound.grant)
 	note := reason("confined", source(bound), [
 		$"Remit ran this confined, since {holder(bound)} has {terms(bound.grant, ["write_paths", "deny_write_paths"])}.",
 		"A write that breaks that failed, or was discarded.",

@@ -2,6 +2,11 @@ package remit.stock
 
 instead := "Do not look for another way to do this: report what you would have done instead."
 
+# The gateway adds its hint on what to run instead, and a refusal should give one instruction.
+after_ceiling := "Nothing was run." if {
+	input.tool.has_hint
+} else := instead
+
 rank := {"read": 0, "write": 1, "destructive": 2}
 
 # METADATA
@@ -31,13 +36,8 @@ deny contains reason("access-exceeded", source(bound), [
 ]) if {
 	some bound in bounds
 	exceeds(bound.grant, input.tool.access)
-	not sealed(bound)
+	not source(bound) in sealed
 }
-
-# The gateway adds its hint on what to run instead, and a refusal should give one instruction.
-after_ceiling := "Nothing was run." if {
-	input.tool.has_hint
-} else := instead
 
 # METADATA
 # description: A tool must match `tools` where that is stated, and never match `deny_tools`.

@@ -92,12 +92,13 @@ test.each(['tests', 'tests/', 'tests/*', 'tests/**'])('no write reaches a denied
     `echo > tests/a ¦ sed -i s/a/b/ tests/*.ts ¦ cd tests && touch a ¦ cd nowhere; rm tests/a.ts ¦ cp src/a.ts tests ¦ mv tests t
 rm -rf . ¦ rm -rf * ¦ rm -r te* ¦ touch {src,tests}/b ¦ echo > src/link/b ¦ echo > src/dangling ¦ touch src/link/../tests/b
 ln -s tests t ¦ git checkout -- tests ¦ git -C tests restore a.ts ¦ git reset --hard ¦ find . -name a.ts -delete ¦ echo > "$f"
-for d in src tests; do touch $d/b; done ¦ perl -pi -e s/a/b/ tests/a.ts ¦ dd of=tests/a ¦ chmod -x tests/a.ts ¦ sed -i p */a.ts`,
+for d in src tests; do touch $d/b; done ¦ perl -pi -e s/a/b/ tests/a.ts ¦ dd of=tests/a ¦ chmod -x tests/a.ts ¦ sed -i p */a.ts
+tar xf a.tar -C tests ¦ unzip a.zip -d tests ¦ awk -i inplace 1 tests/a.ts ¦ sed -n 'w tests/b' a ¦ npx prettier --write tests`,
     'path-not-granted',
   )
   await expectAll(
     `echo > src/b ¦ cat tests/a.ts ¦ cp tests/a.ts src ¦ cp src/a.ts . ¦ rm *.log ¦ rm -rf build ¦ touch tests2 ¦ npm test
-git commit -am x ¦ cd src && rm -rf * ¦ rm src/link ¦ git checkout main`,
+git commit -am x ¦ cd src && rm -rf * ¦ rm src/link ¦ git checkout main ¦ npx prettier --check tests`,
     'allow',
   )
   const patch = '*** Begin Patch\n*** Update File: src/a.ts\n*** Move to: tests/b.ts\n*** End Patch'

@@ -47,6 +47,8 @@ export interface Context {
   source: string
   /** An `||` or a `!` stands before this place, so a failure here may count as a success. */
   afterSuccess?: boolean
+  /** A command runs this part, and not the host's shell itself. */
+  wrapped?: boolean
   depth: number
   walkScript(source: string, context: Context): void
 }

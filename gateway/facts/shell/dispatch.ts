@@ -34,7 +34,9 @@ export function dispatch(context: Context, words: readonly Arg[], stdin?: string
     verdict.giveUp(part, 'is nested too deeply to check')
     return
   }
-  verdict.commands.push([...words])
+  verdict.commands.push(
+    words.map(({ text, exact }, at) => (at === 0 ? { text, exact, wrapped: context.wrapped } : { text, exact })),
+  )
   const path = first.exact ? first.text.replace(SYSTEM_FOLDER, '') : first.shown
   const said: Said = {}
   const call = createCall(context, part, { name: path.slice(path.lastIndexOf('/') + 1), args, stdin }, said)
@@ -132,7 +134,7 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
     },
     mayRun(words) {
       const apart = { ...pass, verdict: new Verdict() }
-      dispatch({ ...branch(context), pass: apart }, words, command.stdin)
+      dispatch({ ...branch(context), pass: apart, wrapped: true }, words, command.stdin)
       pass.budget = apart.budget
       for (const effect of apart.verdict.effects) verdict.effects.add(effect)
       for (const found of apart.verdict.commands) verdict.commands.push(found)
@@ -142,12 +144,16 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
     runs(words, directory) {
       const inner = branch(context)
       if (directory) enter(inner, directory, true)
-      dispatch(inner, words, command.stdin)
+      dispatch({ ...inner, wrapped: true }, words, command.stdin)
     },
     runsScript(script) {
       if (!script.exact) verdict.refuse(part, 'runs a script that is built by expansion', 'run the commands directly')
       // A new shell does not inherit unexported variables.
-      context.walkScript(script.exact ? script.text : script.shown, { ...branch(context), values: new Map() })
+      context.walkScript(script.exact ? script.text : script.shown, {
+        ...branch(context),
+        values: new Map(),
+        wrapped: true,
+      })
     },
     binds: (name) => bind(context, name.exact ? name.text : `\${${name.shown}}`),
     evaluates: (word) => void (word.numeric || evaluate(context, word.exact ? word.text || '0' : word.shown)),

@@ -83,7 +83,6 @@ export function parseFlags(args: readonly Arg[], spec: FlagSpec): Parsed {
 }
 
 function isListed(name: string, spec: FlagSpec): boolean {
-  if (name === '--help' && spec.inert) return true
   return names(spec.plain).has(name) || names(spec.valued).has(name) || names(spec.attached).has(name)
 }
 

@@ -17,13 +17,27 @@ export const confine: Confining = ({ wrapper, tool, command, commands, folders }
   if (otherHook || names('deny')) return undefined
   // Claude Code would ask about the wrapper, though the user has allowed the command.
   const allow = names('ask') ? [] : permissionRules('allow', folders)
-  const texts = commands.map((words) => words.map(({ text }) => text).join(' ').replace(/[`<(;&|\n]/g, ' '))
-  const eachAllowed = texts.length > 0 && texts.every((text) => text.trim() && rulesCover(allow, tool, text))
+  const own = commands.filter(([first]) => !first?.wrapped)
+  const isAllowed = (words: CommandWord[]): boolean => {
+    const text = words.map((word) => word.text.replace(/[`<(;&|\n]/g, '_')).join(' ')
+    return words[0]?.exact === true && text.trim() !== '' && rulesCover(allow, tool, text)
+  }
+  const eachAllowed = own.some(isAllowed) && own.every((words) => isAllowed(words) || isFilter(words))
+  // Redirections, assignments and expansions are not among those words, and only sealing makes them harmless.
+  const plain = !/[<>$`]|(^|[\s;&|(])\w+=/.test(command.replace(/2>&1|2?> ?\/dev\/null(?!\S)/g, ''))
   return (order) => ({
     command: confinedLine(wrapper, command, order),
-    // Redirections are not among the simple commands, and only a sealed one makes them harmless.
-    allowed: order.limits.some((limit) => limit.sealed) ? eachAllowed : rulesCover(allow, tool, command),
+    allowed: rulesCover(allow, tool, command) || (eachAllowed && (plain || order.limits.some((limit) => limit.sealed))),
   })
+}
+
+/** Claude Code runs these with no rule, as in `npm test | tail -20`. A word with a slash might name another folder's file. */
+function isFilter([first, ...args]: CommandWord[]): boolean {
+  return (
+    first?.exact === true &&
+    /^(head|tail|wc|grep)$/.test(first.text) &&
+    args.every((it) => it.exact && !it.text.includes('/'))
+  )
 }
 
 function namesAny(rule: string, tool: string, line: string, commands: CommandWord[][]): boolean {

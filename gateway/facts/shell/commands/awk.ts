@@ -1,5 +1,5 @@
 import { each, type Rules } from '../call.ts'
-import { checkFlags } from '../flags.ts'
+import { checkFlags, valuesOf } from '../flags.ts'
 import { MAX_PROGRAM } from '../limits.ts'
 
 // `@` loads extensions and calls functions by name.
@@ -25,7 +25,12 @@ function onlyReads(program: string): boolean {
 }
 
 export const awk: Rules = each('awk gawk mawk nawk', (call) => {
-  const [program] = checkFlags(call, { valued: '-Fv', leading: true }).operands
+  const parsed = checkFlags(call, { valued: '-Fiv', leading: true })
+  const [program, ...files] = parsed.operands
+  const libraries = valuesOf(parsed, '-i')
+  if (libraries.length > 0) call.refuse('loads a library that may write or execute', 'leave -i out')
+  if (libraries.some(({ text }) => text.startsWith('inplace')))
+    for (const path of files) call.writes(path, 'destructive')
   if (program && !(program.exact && onlyReads(program.text))) {
     call.refuse(
       'has a program that may write or execute',

@@ -30,7 +30,7 @@ const LOCAL: Partial<Record<Effect, string>> = {
 const REMOTE: Record<string, string> = {
   push: `git push|send-pack|http-push, git lfs|subtree push, git svn dcommit, hg|sl push, jj git push, gt submit,
     gh repo sync, gh repo create --push|--source, gh issue develop`,
-  'push delete': 'git push -d|--delete|--prune|--mirror',
+  'push delete': 'git push -d|--delete|--prune|--mirror, gh pr close|merge -d|--delete-branch',
   'commit push': 'svn commit|ci, gh pr update-branch',
   'commit push publish': 'gh pr merge|revert, glab mr merge|accept|rebase',
   'push publish': `docker|podman|buildah|nerdctl|oras|crane|helm push, docker|podman image|manifest|compose push,

@@ -2,7 +2,7 @@
 import { posix } from 'node:path'
 import type { Access } from '../../../model/grant.ts'
 import { readPatch } from '../../patch.ts'
-import { type Arg, literal, shapesOf, tail } from '../arg.ts'
+import { type Arg, is, literal, shapesOf, tail } from '../arg.ts'
 import { type Call, each, type How, type Rule, type Rules } from '../call.ts'
 import { checkFlags, type FlagSpec, has, type Parsed, parseFlags, valuesOf } from '../flags.ts'
 
@@ -87,6 +87,14 @@ export const files: Rules = {
     // In `chmod -x a` the mode looks like a flag.
     const paths = parsed.operands.slice(parsed.flags.every((flag) => flag.known) ? 1 : 0)
     for (const path of paths) call.writes(path, 'destructive', { wide: has(parsed, '-R --recursive') })
+  }),
+  ...each('prettier eslint biome stylelint ruff black isort rustfmt clang-format', (call) => {
+    call.refuse('runs code that cannot be checked', 'use a command that only reads, such as cat, grep or jq')
+    const parsed = parseFlags(call.args, { valued: '-c config ignore-path exclude' })
+    const byDefault = /^(black|isort|rustfmt)$/.test(call.name) || (call.name === 'ruff' && is(call.args[0], 'format'))
+    if (has(parsed, 'check check-only diff') || !(byDefault || has(parsed, '-iw write fix'))) return
+    // Run on `.`, a formatter may change nothing that is limited, so that is left to confinement.
+    for (const path of parsed.operands) if (!is(path, '.') && call.kindOf(path)) call.writes(path, 'destructive')
   }),
   dd(call) {
     call.changes('destructive')

@@ -68,7 +68,7 @@ export const inert: Rules = {
   ...Object.fromEntries(
     Object.entries(FLAGS).flatMap(([programs, flags]) => {
       const [plain, valued] = flags.split('|')
-      const rule = reader({ plain: `${plain} version`, valued, inert: true })
+      const rule = reader({ plain: `${plain} help version`, valued, inert: true })
       return list(programs).map((name) => [name, rule])
     }),
   ),

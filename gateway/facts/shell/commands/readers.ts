@@ -8,6 +8,11 @@ export function writesSecond(call: Call, [input, ...outputs]: readonly Arg[]): v
   for (const output of outputs) if (!is(output, '-')) call.writes(output, 'destructive')
 }
 
+/** What an archive holds is not known, but a folder that is named for it is sure to change. */
+function extracts(call: Call, folders: readonly Arg[]): void {
+  for (const folder of folders) if (!is(folder, '.')) call.writes(folder, 'destructive')
+}
+
 /** BSD's programs stop reading flags at the first operand, so a flag after it is taken for the file to write. */
 function filter(spec: FlagSpec): Rule {
   return (call) => writesSecond(call, checkFlags(call, { ...spec, leading: true }).operands)
@@ -105,17 +110,20 @@ export const readers: Rules = {
     // In the old style, the first word holds flags with no dash.
     const args = first?.exact && /^[a-zA-Z]+$/.test(first.text) ? [literal(`-${first.text}`), ...rest] : call.args
     const plain = '-Jjtvz list verbose gzip bzip2 xz zstd wildcards full-time numeric-owner'
-    const parsed = checkFlags(call, { plain, valued: '-f file exclude' }, args)
+    const parsed = checkFlags(call, { plain, valued: '-Cf directory file exclude' }, args)
     // GNU tar reaches an archive named host:path over a remote shell.
     const local = valuesOf(parsed, '-f file').every((archive) => archive.exact && !archive.text.includes(':'))
     const oldStyle = args !== call.args && /f./.test(first?.text ?? '')
     if (!has(parsed, '-t list') || !local || oldStyle)
       call.refuse('may write files', 'list an archive with tar -tf FILE')
+    if (has(parsed, '-x extract')) extracts(call, valuesOf(parsed, '-C directory'))
     const written = has(parsed, '-cru create') ? valuesOf(parsed, '-f file') : []
     for (const archive of written) if (!is(archive, '-')) call.writes(archive, 'destructive')
   },
   unzip(call) {
-    checkFlags(call, { plain: '-lpq' })
-    if (!is(call.args[0], '-l', '-p')) call.refuse('writes files', 'use unzip -l or unzip -p')
+    const parsed = checkFlags(call, { plain: '-lpq', valued: '-d' })
+    if (is(call.args[0], '-l', '-p') && !has(parsed, '-d')) return
+    call.refuse('writes files', 'use unzip -l or unzip -p')
+    extracts(call, valuesOf(parsed, '-d'))
   },
 }

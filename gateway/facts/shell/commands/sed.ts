@@ -1,4 +1,4 @@
-import { is } from '../arg.ts'
+import { is, literal } from '../arg.ts'
 import { each, type Rules } from '../call.ts'
 import { checkFlags, has, valuesOf } from '../flags.ts'
 import { MAX_PROGRAM } from '../limits.ts'
@@ -62,5 +62,9 @@ export const sed: Rules = each('sed gsed', (call) => {
   if (given.length > 0 && !flagsFirst) call.refuse('has a script after a file', 'put the flags first')
   if (!scripts.every((script) => script.exact && script.text.length <= MAX_PROGRAM && onlyReads(script.text))) {
     call.refuse('has a script that may write or execute', 'write it out, with only commands such as p, d and s')
+    for (const { text } of scripts) {
+      const file = /(?:^|[;/\d$ ])w ([^\n]+)$/.exec(text.slice(0, MAX_PROGRAM))?.[1]
+      if (file) call.writes(literal(file), 'destructive')
+    }
   }
 })
