@@ -12,7 +12,10 @@ export const wire: Wire = {
   ...hookJsonWire({
     canAsk: false,
     hidesFolder: true,
-    confine({ wrapper, tool, command, folders: { configDir, projectDir } }) {
+    confine({ wrapper, tool, command, commands, folders: { configDir, projectDir } }) {
+      // Codex applies such a patch itself, once it recognises the line. Inside the wrapper there is no such program.
+      const programs = commands.map(([program]) => program?.exact && program.text).filter((it) => it !== 'cd')
+      if (programs.length === 1 && /^apply_?patch$/.test(String(programs[0]))) return undefined
       if ([configDir, projectDir && `${projectDir}/.codex`].some((it) => hasOtherHook(it, ['hooks.json'], tool)))
         return undefined
       // Without `allow`, Codex runs the original. It checks its rules only against a line with no assignment in it.
