@@ -27,6 +27,7 @@ import type { History } from './observe/history/history.ts'
 import { Meters } from './observe/metrics/meters.ts'
 import { warnOfMistakes } from './runtime/config-checks.ts'
 import { type ConfigSource, ConfigWatcher } from './runtime/config-watcher.ts'
+import { startExporters } from './runtime/exporters.ts'
 import { notifyOfApprovals } from './runtime/notifications.ts'
 import { Runtime } from './runtime/runtime.ts'
 import type { Resources } from './runtime/snapshot.ts'
@@ -110,12 +111,14 @@ async function start(
   if (!givenStore) onClose(() => store.close())
   const decisionLog = new DecisionLog({ sink: meters.sink(sink), version: VERSION, clock, log })
   const keeper = new LogKeeper(config.decision_log, { decisionLog, sink, key: signingKey, clock, log })
-  onClose(() => keeper.close())
+  let stopExporters: (() => Promise<void>) | undefined
+  onClose(() => keeper.close().then(stopExporters))
   const history = await openHistory(config, events, meters, clock, log)
   onClose(() => history?.close())
   const signingKeys: Resources['signingKeys'] = [signingKey, ...olderKeys]
   const runtime = await Runtime.open(config, { store, decisionLog, events, signingKeys, clock, log })
   onClose(() => runtime.close())
+  stopExporters = await startExporters(runtime, keeper, meters.registry)
 
   const tickets = new Tickets(store, clock)
   const fleet = new Fleet({ store, signingKeys, clock, log })

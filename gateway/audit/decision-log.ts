@@ -37,6 +37,8 @@ export class DecisionLog {
   readonly ration: Ration
   /** What its keeper has noticed to be wrong with the file. It refuses no call. */
   problem: string | undefined
+  /** Its upload to a collector, if there is one. A failure there refuses no call either. */
+  upload: { error?: string } | undefined
   readonly #sink: LineSink
   readonly #clock: Clock
   readonly #log: Logger

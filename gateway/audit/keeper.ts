@@ -23,10 +23,12 @@ export interface KeeperParts {
 }
 
 const TICK_MS = 1000
-const ROTATED_SUFFIX = /^\.\d{8}T\d{9}Z$/
+export const ROTATED_SUFFIX = /^\.\d{8}T\d{9}Z$/
 
 /** Seals and rotates the decision log, on a timer, so that no call waits for either. */
 export class LogKeeper {
+  /** A rotated file is kept past `max_files` until this allows its removal. */
+  mayRemove: (rotated: string) => boolean = () => true
   readonly #settings: KeeperSettings
   readonly #parts: KeeperParts
   readonly #timer = setInterval(() => this.tick(), TICK_MS).unref()
@@ -89,7 +91,8 @@ export class LogKeeper {
     // A seal on each side lets either file be verified alone.
     sink.reopen(() => decisionLog.seal('rotate', key))
     decisionLog.seal('continue', key)
-    if (full && max_files !== undefined) removeOldest(file, max_files)
+    if (!full || max_files === undefined) return
+    for (const old of rotatedFiles(file).slice(0, -max_files)) if (this.mayRemove(old)) rmSync(old, { force: true })
   }
 }
 
@@ -109,10 +112,6 @@ function nextName(file: string, now: number): string {
     ?.slice(file.length + 1)
   const after = Date.parse(latest?.replace(/(....)(..)(..T..)(..)(..)/, '$1-$2-$3:$4:$5.') ?? '') + 1
   return `${file}.${new Date(Math.max(after || 0, now)).toISOString().replace(/[-:.]/g, '')}`
-}
-
-function removeOldest(file: string, keep: number): void {
-  for (const old of rotatedFiles(file).slice(0, -keep)) rmSync(old, { force: true })
 }
 
 function rotatedFiles(file: string): string[] {

@@ -1,6 +1,8 @@
 import { z } from 'zod'
 import { durationSchema } from '../model/duration.ts'
-import { byteSize, flag, section, wholeNumber } from './values.ts'
+import { certificates } from './tls-schema.ts'
+import { headers } from './upstream-schema.ts'
+import { byteSize, flag, httpUrl, section, wholeNumber } from './values.ts'
 
 /** The top-level keys about what is recorded and shown. */
 export function auditShape(path: z.ZodType<string>) {
@@ -14,6 +16,13 @@ export function auditShape(path: z.ZodType<string>) {
           seal_interval: durationSchema.default(60),
           max_size: byteSize('4KiB', '1000GiB').optional(),
           max_files: wholeNumber(1).optional(),
+          upload: z
+            .strictObject({ url: httpUrl, headers: headers.optional(), ca_file: certificates(path).optional() })
+            .optional(),
+        })
+        .refine((it) => it.upload === undefined || it.file !== undefined, {
+          path: ['upload'],
+          error: 'the log is uploaded from its file, so that none of it is lost; add decision_log.file',
         })
         .refine((it) => it.max_size === undefined || it.file !== undefined, {
           path: ['max_size'],
@@ -27,6 +36,7 @@ export function auditShape(path: z.ZodType<string>) {
     history: section(
       z.strictObject({
         enabled: flag.default(true),
+        fleet_url: httpUrl.optional(),
         max_size: byteSize('1MiB', '100GiB').default(256 * 1024 * 1024),
       }),
     ),

@@ -15,6 +15,7 @@ export function credentialsOf({
   admin,
   credentials,
   identity_providers = [],
+  decision_log,
 }: Pick<Config, 'upstreams' | 'store'> & Partial<Config>): string[] {
   const found = Object.values(upstreams).flatMap(
     ({ url, headers = {}, read_headers = {}, env = {}, args = [], auth }) => {
@@ -34,6 +35,8 @@ export function credentialsOf({
       ]
     },
   )
+  for (const [name, value] of Object.entries(decision_log?.upload?.headers ?? {}))
+    if (mayBeCredential(name, value)) found.push(withoutScheme(value))
   found.push(...(credentials?.keys ?? []))
   found.push(...identity_providers.flatMap((it) => it.sign_in?.client_secret ?? []))
   found.push(...(approvals?.webhook?.secret ?? []), admin?.sign_in?.client_secret ?? '')

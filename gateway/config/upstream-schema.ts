@@ -21,7 +21,7 @@ export const upstreamName = z
 // Not numbers or booleans: YAML would already have turned 1.10 into 1.1. The loader keeps those as they were typed.
 const argument = z.string().refine((text) => !text.includes('\0'), 'expected text with no NUL')
 
-const headers = mapOf(
+export const headers = mapOf(
   z
     .string()
     .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'expected a header name, such as Authorization')

@@ -7,8 +7,9 @@ import type {
   OutcomeRecord,
 } from '../audit/records.ts'
 import type { Caller } from '../caller/caller.ts'
-import type { Action } from '../model/action.ts'
+import type { Action, Trace } from '../model/action.ts'
 import type { Approval } from '../model/approval.ts'
+import type { RunState } from '../runs/run-state.ts'
 
 export interface Decided {
   record: DecisionRecord
@@ -16,6 +17,9 @@ export interface Decided {
   line: string
   /** It is absent when no valid token said who was calling. */
   caller?: Pick<Caller, 'runId' | 'agentKey' | 'shown'>
+  /** The run as it was before this decision, if that read it. */
+  state?: RunState
+  trace?: Trace
 }
 
 export interface Settled {

@@ -66,7 +66,7 @@ export class Recorder {
     if (input.launch || input.resource) input.findings = examined?.inspection.findings ?? []
     const record: DecisionRecord = {
       decision_id: id,
-      trace_id: action.traceId ?? randomUUID().replaceAll('-', ''),
+      trace_id: action.trace?.parent?.slice(3, 35) ?? randomUUID().replaceAll('-', ''),
       input: Object.assign(input, logged?.fields),
       masked: logged?.masked,
       erased: logged?.erased,
@@ -86,7 +86,11 @@ export class Recorder {
     record.omitted = ration.takeOmitted()
     // Ending and narrowing only tighten, so they go ahead on a full disk.
     const tightens = action.kind === 'control' && decision.outcome === 'allow'
-    this.#write(record, (line) => this.#events.emit('decided', { record, line, caller }), tightens)
+    this.#write(
+      record,
+      (line) => this.#events.emit('decided', { record, line, caller, state, trace: action.trace }),
+      tightens,
+    )
     if (caller && state && action.kind !== 'list' && goesAhead(judgement)) this.#admissions(id, caller, state)
     return decision
   }

@@ -8,7 +8,7 @@ export interface OriginSettings {
 }
 
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i
-const TRACEPARENT = /^[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}/
+const TRACEPARENT = /^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}/
 
 export function isLoopback(host: string): boolean {
   return LOOPBACK.test(host) || host === '::1'
@@ -29,7 +29,7 @@ export function bearerOf({ headers: { authorization = '' } }: IncomingMessage): 
   return /^bearer /i.test(authorization) ? authorization.slice(7).trim() : undefined
 }
 
-/** From W3C trace context. */
-export function traceIdOf(traceparent: unknown): string | undefined {
-  return typeof traceparent === 'string' ? TRACEPARENT.exec(traceparent)?.[1] : undefined
+/** A W3C `traceparent`, if it is one. */
+export function traceparentOf(traceparent: unknown): string | undefined {
+  return typeof traceparent === 'string' ? TRACEPARENT.exec(traceparent)?.[0] : undefined
 }

@@ -21,7 +21,19 @@ export interface Origin {
   /** The MCP method, or the HTTP method and route. */
   method?: string
   server?: string
-  traceId?: string
+  trace?: Trace
+}
+
+/** What a request's span says of it, beyond its record. */
+export interface Trace {
+  /** A W3C `traceparent`. */
+  parent?: string
+  /** By `performance.now()`. */
+  arrivedAt: number
+  /** The JSON-RPC id, the session and the revision of an MCP request. */
+  id?: string
+  session?: string
+  version?: string
 }
 
 /** For a host that puts an `ask` to its own user, in place of a pending approval. */

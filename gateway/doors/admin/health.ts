@@ -34,6 +34,7 @@ async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boo
   const degraded =
     error ||
     now.decisionLog.problem ||
+    now.decisionLog.upload?.error ||
     policy?.error ||
     issuers.some(([, it]) => it.error) ||
     upstreams.some(([, it]) => it.status === 'failing' || it.changed_tools)
@@ -43,7 +44,7 @@ async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boo
     version: VERSION,
     config: { ...statusOf(error), restart_needed },
     store: statusOf(store),
-    decision_log: { ...statusOf(log), warning: now.decisionLog.problem },
+    decision_log: { ...statusOf(log), warning: now.decisionLog.problem, upload_error: now.decisionLog.upload?.error },
     policy,
     issuers: Object.fromEntries(issuers),
     upstreams: Object.fromEntries(upstreams),

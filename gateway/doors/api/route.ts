@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import type { HttpBindings } from '@hono/node-server'
 import type { Context } from 'hono'
 import type { Caller } from '../../caller/caller.ts'
-import { traceIdOf } from '../../http/headers.ts'
+import { traceparentOf } from '../../http/headers.ts'
 import { Refusal } from '../../http/refusal.ts'
 import type { Origin } from '../../model/action.ts'
 import type { Decision } from '../../model/decision.ts'
@@ -32,7 +32,7 @@ export function route(
     const { incoming } = c.env
     const origin = {
       method: `${incoming.method} ${c.req.path.slice(0, 300)}`,
-      traceId: traceIdOf(incoming.headers.traceparent),
+      trace: { parent: traceparentOf(incoming.headers.traceparent), arrivedAt: performance.now() },
     }
     const serve = (caller: Caller): Promise<Response> => {
       if (caller.principal.host)

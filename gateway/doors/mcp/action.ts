@@ -15,9 +15,9 @@ const MAX_LENGTH = { name: 1024, uri: 16_384 }
 
 /** What a call asks for. A `fault` refuses it before any policy sees it, and the action is then only for the log. */
 export async function actionOf(request: McpRequest): Promise<{ action: Action; fault?: Refusal }> {
-  const { exchange, upstream, spec, traceId } = request
+  const { exchange, upstream, spec, trace } = request
   const server = upstream.name
-  const origin = { method: exchange.message ? (exchange.message.method ?? 'response') : exchange.verb, server, traceId }
+  const origin = { method: exchange.message ? (exchange.message.method ?? 'response') : exchange.verb, server, trace }
   const params = valueAt(exchange.message?.value, 'params')
   checkUnsupported(params, upstream.settings.roots)
   const brings = upstream.labelsOf()
@@ -61,9 +61,9 @@ async function toolAction(
     else if (error instanceof Refusal) fault = error
     else throw error
   }
-  const { method, server, traceId } = origin
+  const { method, server, trace } = origin
   const facts = upstream.describeCall(name, entry, args)
-  return { action: { kind: 'tool', method, server, traceId, ...facts, arguments: args }, fault }
+  return { action: { kind: 'tool', method, server, trace, ...facts, arguments: args }, fault }
 }
 
 /** What the upstream said of the session or the revision, it would have said of the call. */

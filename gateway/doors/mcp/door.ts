@@ -4,7 +4,7 @@ import { Hono } from 'hono'
 import type { Caller } from '../../caller/caller.ts'
 import type { Call } from '../../decide/call.ts'
 import type { Fleet } from '../../fleet/fleet.ts'
-import { traceIdOf } from '../../http/headers.ts'
+import { traceparentOf } from '../../http/headers.ts'
 import type { App } from '../../http/listener.ts'
 import type { Refusal } from '../../http/refusal.ts'
 import { valueAt } from '../../json/value.ts'
@@ -129,8 +129,8 @@ async function enter(
   response: ServerResponse,
   memory: Memory,
 ): Promise<void> {
-  const traceId = traceIdOf(incoming.headers.traceparent)
-  const action = { kind: 'request' as const, method: incoming.method, server: server.slice(0, 256), traceId }
+  const trace = { parent: traceparentOf(incoming.headers.traceparent), arrivedAt: performance.now() }
+  const action = { kind: 'request' as const, method: incoming.method, server: server.slice(0, 256), trace }
   // A shutdown waits for this request, and so does a reload that removes its upstream.
   const releases = [now.streams.hold(), now.upstreams.get(server)?.connection.hold()]
   const attempt: McpAttempt = { action, incoming, response, server, idText: 'null', releases }

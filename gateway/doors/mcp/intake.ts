@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Caller } from '../../caller/caller.ts'
 import { whyEnded } from '../../decide/admit.ts'
 import { type BodyLimits, readJson, requireJsonType } from '../../http/body.ts'
-import { traceIdOf } from '../../http/headers.ts'
+import { traceparentOf } from '../../http/headers.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { valueAt } from '../../json/value.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
@@ -78,7 +78,7 @@ export async function readRequest(
     spec,
     idText: attempt.idText,
     scope,
-    traceId: attempt.action.traceId,
+    trace: attempt.action.trace,
   }
 }
 
@@ -91,7 +91,14 @@ async function readBody(attempt: McpAttempt, limits: BodyLimits): Promise<Messag
   attempt.method = typeof method === 'string' ? method.slice(0, 256) : undefined
   attempt.modern = isModern(incoming.headers, body)
   action.method = attempt.method ?? action.method
-  action.traceId ??= traceIdOf(valueAt(body.value, 'params', '_meta', 'traceparent'))
+  const { trace } = action
+  if (trace) {
+    // The conventions prefer the message's own context, since one HTTP client may carry many callers' messages.
+    trace.parent = traceparentOf(valueAt(body.value, 'params', '_meta', 'traceparent')) ?? trace.parent
+    trace.id = attempt.idText === 'null' ? undefined : String(valueAt(body.value, 'id'))
+    trace.session = incoming.headers['mcp-session-id']?.toString()
+    trace.version = incoming.headers['mcp-protocol-version']?.toString()
+  }
   return readMessage(body)
 }
 

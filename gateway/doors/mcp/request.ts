@@ -3,6 +3,7 @@ import type { Caller } from '../../caller/caller.ts'
 import type { Refusal } from '../../http/refusal.ts'
 import { textAt } from '../../json/text.ts'
 import { isObject, valueAt } from '../../json/value.ts'
+import type { Trace } from '../../model/action.ts'
 import type { Reason } from '../../model/decision.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { OWN_CAPABILITIES, type View } from '../../upstream/client.ts'
@@ -27,7 +28,7 @@ export interface McpRequest {
   idText: string
   /** Names the upstream and session, within which request and event ids are unique. */
   scope: string
-  traceId?: string
+  trace?: Trace
   /** Set once it is known that the upstream has no credential to be sent. */
   refusal?: Refusal
 }

@@ -10,7 +10,7 @@ const MAX_URIS = 1000
 const MAX_URI_LENGTH = 16_384
 
 /** Leaves in a `subscriptions/listen` only the resources that the caller may read. The acknowledgement tells it which. */
-export async function narrowListen({ now, caller, exchange, upstream, traceId }: McpRequest): Promise<void> {
+export async function narrowListen({ now, caller, exchange, upstream, trace }: McpRequest): Promise<void> {
   const { message } = exchange
   if (!message) return
   const text =
@@ -24,7 +24,7 @@ export async function narrowListen({ now, caller, exchange, upstream, traceId }:
       code: -32602,
     })
   }
-  const origin = { method: message.method, server: upstream.name, traceId }
+  const origin = { method: message.method, server: upstream.name, trace }
   const granted: string[] = []
   // No hook vouches for a host token's subscription, so it gets no resource.
   for (const uri of caller.principal.host ? [] : uris) {

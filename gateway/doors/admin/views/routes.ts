@@ -73,6 +73,9 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
         settings.mode === 'observe' && 'Observe mode: refusals by policy are logged, and the calls go through.',
         settings.observe.length > 0 && `Logged and not enforced: ${settings.observe.join(', ')}.`,
         history ? history.problem : 'History is off, so there are no timelines. Set history.enabled to turn it on.',
+        history &&
+          (settings.store.url || settings.history.fleet_url) &&
+          `Runs and approvals are the whole fleet's, but timelines show only this gateway's calls.${settings.history.fleet_url ? ` The fleet's history is at ${settings.history.fleet_url}` : ''}`,
       ].filter((it) => typeof it === 'string')
       return c.json({
         now: clock(),

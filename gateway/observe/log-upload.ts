@@ -1,0 +1,155 @@
+// Ships the decision log in OPA's upload protocol: each POST is a gzipped JSON array of records, and only a 2xx takes it.
+// It reads from the file, so a collector that is down costs a call nothing and loses no record.
+import { readFile, rename, writeFile } from 'node:fs/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { promisify } from 'node:util'
+import { gzip } from 'node:zlib'
+import { Counter, Gauge, type Registry } from 'prom-client'
+import { z } from 'zod'
+import { LogSeries } from '../audit/log-series.ts'
+import { tryParse } from '../json/value.ts'
+import { messageOf } from '../model/errors.ts'
+import type { Logger } from '../model/runtime.ts'
+import { HttpClient } from '../outbound/client.ts'
+
+export interface UploadSettings {
+  url: string
+  headers?: Record<string, string>
+  /** PEM certificates. */
+  ca_file?: string
+}
+
+export interface UploadParts {
+  file: string
+  /** Where it keeps how far the collector has got. */
+  placeFile: string
+  /** The current ones, so that a rotated credential applies. Undefined pauses it. */
+  settings(): UploadSettings | undefined
+  registry: Registry
+  log: Logger
+}
+
+/** Records pack well, so this stays under the 32 KiB that OPA itself sends at most. */
+const BATCH_BYTES = 128 * 1024
+const POLL_MS = 500
+const MAX_BACKOFF_MS = 10_000
+const TIMEOUT_MS = 30_000
+const LAST_UPLOAD_MS = 3000
+
+const placeSchema = z.object({ head: z.string(), offset: z.int().min(0) })
+
+export class LogUpload {
+  /** Why the latest upload failed. */
+  error: string | undefined
+  readonly #parts: UploadParts
+  readonly #series: LogSeries
+  readonly #http: HttpClient
+  readonly #failures: Counter
+  readonly #closing = new AbortController()
+  readonly #givingUp = new AbortController()
+  readonly #running: Promise<void>
+  #batchBytes = BATCH_BYTES
+  #caughtUpAt = performance.now()
+  /** The oldest file that has records left to send. It is unknown until the first look. */
+  #oldestUnsent: string | undefined
+
+  static async start(parts: UploadParts): Promise<LogUpload> {
+    const saved = await readFile(parts.placeFile, 'utf8').catch(() => '')
+    return new LogUpload(parts, new LogSeries(parts.file, placeSchema.safeParse(tryParse(saved)).data))
+  }
+
+  private constructor(parts: UploadParts, series: LogSeries) {
+    this.#parts = parts
+    this.#series = series
+    this.#http = new HttpClient({ tls: { ca: parts.settings()?.ca_file } })
+    const registers = [parts.registry]
+    const gauge = (name: string, help: string, read: (bytes: number) => number): Gauge =>
+      new Gauge({
+        name: `remit_log_upload_lag_${name}`,
+        help,
+        registers,
+        async collect() {
+          this.set(
+            await series.backlog().then(
+              ({ bytes }) => read(bytes),
+              () => Number.NaN,
+            ),
+          )
+        },
+      })
+    gauge('bytes', 'How much of the decision log the collector has yet to take.', (bytes) => bytes)
+    gauge(
+      'seconds',
+      'How long the collector has been behind.',
+      (bytes) => bytes && (performance.now() - this.#caughtUpAt) / 1000,
+    )
+    this.#failures = new Counter({ name: 'remit_log_upload_failures_total', help: 'Uploads that failed.', registers })
+    this.#running = this.#run()
+  }
+
+  /** Whether rotation may remove a file. Rotated names sort by age. */
+  hasSent(rotated: string): boolean {
+    const oldest = this.#oldestUnsent
+    return !this.#parts.settings() || oldest === this.#parts.file || (oldest !== undefined && rotated < oldest)
+  }
+
+  /** Tries briefly to send what is left. The rest goes after the next start. */
+  async close(): Promise<void> {
+    const timer = setTimeout(() => this.#givingUp.abort(), LAST_UPLOAD_MS)
+    this.#closing.abort()
+    await this.#running
+    clearTimeout(timer)
+    await Promise.all([this.#series.close(), this.#http.close()])
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#closing
+    for (let pause = POLL_MS, last = false; !last; ) {
+      last = signal.aborted
+      try {
+        while (await this.#sendBatch());
+        this.#caughtUpAt = performance.now()
+        if (this.error) this.#parts.log.info({}, 'the decision log is being uploaded again')
+        this.error = undefined
+        pause = POLL_MS
+      } catch (thrown) {
+        const error = messageOf(thrown)
+        if (error !== this.error)
+          this.#parts.log.warn({ error }, 'cannot upload the decision log; it waits in the file')
+        this.error = error
+        this.#failures.inc()
+        pause = Math.min(2 * pause, MAX_BACKOFF_MS)
+      }
+      await sleep(pause, undefined, { signal, ref: false }).catch(() => {})
+    }
+  }
+
+  /** False when there was nothing to send. */
+  async #sendBatch(): Promise<boolean> {
+    const settings = this.#parts.settings()
+    if (!settings) return false
+    const bytes = await this.#series.peek(this.#batchBytes)
+    ;[this.#oldestUnsent] = (await this.#series.backlog()).paths
+    if (bytes.length === 0) return false
+    // A line that a crash or a full disk cut short is no record, and would spoil the array.
+    const records = bytes
+      .toString()
+      .split('\n')
+      .filter((line) => tryParse(line) !== undefined)
+    const { status, statusText } = await this.#http.request(settings.url, {
+      method: 'POST',
+      headers: { ...settings.headers, 'content-type': 'application/json', 'content-encoding': 'gzip' },
+      body: await promisify(gzip)(`[${records.join(',')}]`),
+      signal: this.#givingUp.signal,
+      timeoutMs: TIMEOUT_MS,
+      maxBytes: 1024 * 1024,
+    })
+    if (status === 413) this.#batchBytes = Math.ceil(this.#batchBytes / 2)
+    if (status >= 300) throw new Error(`the collector answered ${statusText}`)
+    await this.#series.advance(bytes.length)
+    const { placeFile } = this.#parts
+    await writeFile(`${placeFile}.new`, JSON.stringify(this.#series.place))
+    await rename(`${placeFile}.new`, placeFile)
+    return true
+  }
+}
