@@ -17,6 +17,7 @@ export interface PinnedTool {
 export const TOOLS = {
   opa: { spec: 'opa=1.17.0', neededFor: 'the Rego tests and the comparisons of WASM with `opa eval`' },
   'valkey-server': { spec: 'valkey-server=9.1.0', neededFor: 'the tests of gateways that share Valkey' },
+  'otel-tui': { spec: 'otel-tui=0.6.0', neededFor: "showing traces in the OpenTelemetry Collector's receiver" },
   regal: { spec: 'regal=0.39.0', neededFor: 'linting the Rego' },
   node24: { spec: 'nodejs=24.16.0', program: 'node', exact: true, neededFor: 'the tests that need Node 24' },
   helm: { spec: 'kubernetes-helm=4.2.0', neededFor: 'the tests of the Helm chart' },

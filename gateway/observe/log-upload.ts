@@ -1,11 +1,13 @@
 // Ships the decision log in OPA's upload protocol: each POST is a gzipped JSON array of records, and only a 2xx takes it.
 // It reads from the file, so a collector that is down costs a call nothing and loses no record.
+
 import { readFile, rename, writeFile } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { gzip } from 'node:zlib'
 import { Counter, Gauge, type Registry } from 'prom-client'
 import { z } from 'zod'
+import { ROTATED_SUFFIX } from '../audit/keeper.ts'
 import { LogSeries } from '../audit/log-series.ts'
 import { tryParse } from '../json/value.ts'
 import { messageOf } from '../model/errors.ts'
@@ -89,8 +91,9 @@ export class LogUpload {
 
   /** Whether rotation may remove a file. Rotated names sort by age. */
   hasSent(rotated: string): boolean {
-    const oldest = this.#oldestUnsent
-    return !this.#parts.settings() || oldest === this.#parts.file || (oldest !== undefined && rotated < oldest)
+    const { file, settings } = this.#parts
+    const oldest = this.#oldestUnsent ?? ''
+    return !settings() || oldest === file || (ROTATED_SUFFIX.test(oldest.slice(file.length)) && rotated < oldest)
   }
 
   /** Tries briefly to send what is left. The rest goes after the next start. */

@@ -33,7 +33,10 @@ test('a run reads as one tree of spans, with the decision on each call', async (
   vi.stubEnv('OTEL_EXPORTER_OTLP_PROTOCOL', 'http/json')
   const { gateway, send } = await withMock()
   const root = await gateway.startRun({ grant: { access: 'read' } })
-  const reader = await (await root.delegate({ agent: 'lead', type: 'Plan' })).delegate({ agent: 'reader', type: 'Explore' })
+  const reader = await (await root.delegate({ agent: 'lead', type: 'Plan' })).delegate({
+    agent: 'reader',
+    type: 'Explore',
+  })
   await tryTool(gateway, reader, 'read', { note: 'a private matter' })
   await tryTool(gateway, reader, 'write')
   const [traceId, spanId] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7']
@@ -41,7 +44,8 @@ test('a run reads as one tree of spans, with the decision on each call', async (
   await gateway.close()
 
   const spans = receiver.bodies.flatMap((it) => it.resourceSpans[0].scopeSpans[0].spans)
-  const attributes = (span) => Object.fromEntries(span.attributes.map(({ key, value }) => [key, Object.values(value)[0]]))
+  const attributes = (span) =>
+    Object.fromEntries(span.attributes.map(({ key, value }) => [key, Object.values(value)[0]]))
   const tree = (parent) =>
     Object.fromEntries(spans.filter((it) => it.parentSpanId === parent).map((it) => [it.name, tree(it.spanId)]))
   expect(tree(undefined)).toEqual({
