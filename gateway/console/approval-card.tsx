@@ -18,10 +18,7 @@ interface Props {
   alone?: boolean
 }
 
-interface Sent {
-  arguments?: unknown
-  cut?: number
-}
+type Sent = Pick<HeldRow, 'arguments' | 'cut'>
 
 const STATUS: Record<string, [label: string, tone: string]> = {
   pending: ['Waiting for you', 'ask'],
@@ -35,7 +32,8 @@ const STATUS: Record<string, [label: string, tone: string]> = {
 
 /** Who asks, why, and exactly what will run. */
 export function ApprovalCard({ call, now, propose, alone }: Props): JSX.Element {
-  const { data, error } = useLive<{ approval: Sent }>(`approvals/${call.id}`, { once: true })
+  const { data, error } = useLive<{ approval: Sent }>(call.cut ? `approvals/${call.id}` : undefined, { once: true })
+  const sent = call.cut ? data?.approval : call
   const pending = call.status === 'pending'
   const [label, tone] =
     pending && !call.answerable ? ['Waiting', 'ask'] : (STATUS[call.status] ?? [call.status, 'over'])
@@ -63,7 +61,7 @@ export function ApprovalCard({ call, now, propose, alone }: Props): JSX.Element 
       </header>
       <Context call={call} alone={alone} />
       <div class="sent">
-        {data ? <Arguments value={data.approval.arguments} /> : <p class="quiet">{error ?? 'Loading the call…'}</p>}
+        {sent ? <Arguments value={sent.arguments} /> : <p class="quiet">{error ?? 'Loading the call…'}</p>}
       </div>
       <footer>
         {call.obstacles.map((text) => (
@@ -71,8 +69,8 @@ export function ApprovalCard({ call, now, propose, alone }: Props): JSX.Element 
             {text}
           </p>
         ))}
-        {data && <Cautions {...data.approval} />}
-        {pending && call.answerable && <Answers call={call} propose={propose} read={data !== undefined} />}
+        {sent && <Cautions {...sent} />}
+        {pending && call.answerable && <Answers call={call} propose={propose} read={sent !== undefined} />}
         {pending && !call.answerable && <p class="quiet">Answering takes the approver role.</p>}
         {!pending && call.answerable && (
           <button type="button" class="button withdraw" onClick={() => propose(withdraw(call))}>

@@ -10,7 +10,7 @@ import { useProposals } from './proposals.tsx'
 import { Value } from './text.tsx'
 import { plain, span } from './wording.ts'
 
-/** Each card reads its own arguments, so cards are drawn this many at a time. */
+/** A card may read long arguments, so cards are drawn this many at a time. */
 const PAGE = 25
 
 /** The calls that wait, oldest first, and the answers that stand for a whole agent. */

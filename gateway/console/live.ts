@@ -22,9 +22,10 @@ export function refresh(): void {
  * A route's answer, kept fresh while the tab is in view. The last one stays until another comes.
  * With `once` it is read until it has come. Without `polls` it is read again only at a `refresh`.
  */
-export function useLive<T>(path: string, { once = false, polls = true } = {}): Live<T> {
+export function useLive<T>(path: string | undefined, { once = false, polls = true } = {}): Live<T> {
   const [state, setState] = useState<Live<T>>({})
   useEffect(() => {
+    if (path === undefined) return undefined
     let timer: number | undefined
     let turn = 0
     const poll = async (): Promise<void> => {

@@ -24,7 +24,7 @@ export function RunView({ id, knownError }: { id: string; knownError?: string })
       {page && (
         <>
           <RunHead page={page} propose={propose} />
-          <HeldCalls held={page.held} now={page.now} propose={propose} />
+          <HeldCalls held={[...page.held, ...page.standing]} now={page.now} propose={propose} />
           <div class="panels">
             <AgentTree page={page} propose={propose} />
             <TimelineView page={page} agent={agent} propose={propose} />

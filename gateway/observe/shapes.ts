@@ -94,6 +94,9 @@ export interface HeldRow {
   task?: string
   parent_task?: string
   action: string
+  arguments?: unknown
+  /** How many characters were left out of `arguments`. */
+  cut?: number
   reasons: ReasonView[]
   requested_at: number
   expires_at: number
@@ -129,6 +132,8 @@ export interface RunPage {
   changeable: boolean
   narrowings: NarrowingRow[]
   held: HeldRow[]
+  /** The answers that cover a whole agent. */
+  standing: HeldRow[]
   /** Each parent before its children. */
   agents: AgentRow[]
 }

@@ -7,15 +7,14 @@ import { mayAnswer, maySee, type Operator } from '../operator.ts'
 /** Each forecast is a policy evaluation, at each refresh. */
 const FORECASTS = 50
 
-/** Approvals as cards. Arguments never change, so a card reads them once, and they are left out here. */
+/** Approvals as cards. Long arguments are shortened here, and a card reads them whole once. */
 export function heldRows(now: Snapshot, operator: Operator, approvals: Approval[]): Promise<HeldRow[]> {
   return Promise.all(
     approvals.map(async (approval, i) => {
-      const { arguments: _, cut: __, ...rest } = approval
       return {
-        ...rest,
-        requested_at: rest.requested_at * 1000,
-        expires_at: rest.expires_at * 1000,
+        ...approval,
+        requested_at: approval.requested_at * 1000,
+        expires_at: approval.expires_at * 1000,
         obstacles: approval.status === 'pending' && i < FORECASTS ? await obstaclesTo(now, approval) : [],
         answerable: mayAnswer(operator, approval),
         run_visible: maySee(operator, approval),

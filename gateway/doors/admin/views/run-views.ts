@@ -11,7 +11,7 @@ import { hasRole, maySee, maySeeApproval, type Operator, type Owned } from '../o
 import { throttled } from '../throttled.ts'
 import { agentAccess, type SpentNarrowing } from './agent-access.ts'
 import { agentTree } from './agent-tree.ts'
-import { heldRows, isShown } from './held-rows.ts'
+import { heldRows } from './held-rows.ts'
 
 const LISTED_RUNS = 50
 /** Of the store's runs, which the history may not have seen. */
@@ -91,7 +91,8 @@ export class RunViews {
       },
       changeable: hasRole(operator, 'admin'),
       narrowings: summary?.narrowings.map(({ at: _, lifted_at, ...it }) => ({ ...it, lifted: !!lifted_at })) ?? [],
-      held: await heldRows(now, operator, open.filter(isShown)),
+      held: await heldRows(now, operator, pending),
+      standing: await heldRows(now, operator, open.filter(({ scope }) => scope === 'agent')),
       agents,
     }
   }
