@@ -92,7 +92,11 @@ export class RunViews {
       changeable: hasRole(operator, 'admin'),
       narrowings: summary?.narrowings.map(({ at: _, lifted_at, ...it }) => ({ ...it, lifted: !!lifted_at })) ?? [],
       held: await heldRows(now, operator, pending),
-      standing: await heldRows(now, operator, open.filter(({ scope }) => scope === 'agent')),
+      standing: await heldRows(
+        now,
+        operator,
+        open.filter(({ scope }) => scope === 'agent'),
+      ),
       agents,
     }
   }
