@@ -1,15 +1,21 @@
 import { statSync } from 'node:fs'
 import { z } from 'zod'
-import { patternsSchema } from '../model/grant.ts'
+import { effectsSchema, patternsSchema } from '../model/grant.ts'
 import { type Flow, labelsSchema, type ResultActions } from '../model/labels.ts'
 
 export const flowsSchema: z.ZodType<Flow[]> = z
   .array(
-    z.strictObject({
-      after: labelsSchema.min(1, 'expected at least one label, such as [private]'),
-      tools: patternsSchema.min(1, 'expected at least one pattern, such as "mail/send*"'),
-      action: z.enum(['block', 'ask', 'warn']).default('block'),
-    }),
+    z
+      .strictObject({
+        after: labelsSchema.min(1, 'expected at least one label, such as [private]'),
+        tools: patternsSchema.min(1, 'expected at least one pattern, such as "mail/send*"').optional(),
+        effects: effectsSchema.optional(),
+        action: z.enum(['block', 'ask', 'warn']).default('block'),
+      })
+      .refine(
+        ({ tools, effects }) => tools || effects?.length,
+        'expected tools or effects, which say what the flow limits',
+      ),
   )
   .max(1000, 'expected at most 1000 flows')
 

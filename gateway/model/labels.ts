@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import type { Reason } from './decision.ts'
 import type { Finding, FindingClass } from './finding.ts'
+import type { Effect } from './grant.ts'
 import { entriesFitting } from './pattern.ts'
 
 /** A label that an agent holds, with the call whose result first brought it. */
@@ -17,7 +18,9 @@ export interface HeldLabel {
 /** A rule on what an agent may call once it holds every label of `after`. */
 export interface Flow {
   after: string[]
-  tools: string[]
+  /** A call is limited if it fits one of these patterns, or has one of these effects. */
+  tools?: string[]
+  effects?: Effect[]
   action: 'block' | 'ask' | 'warn'
 }
 

@@ -2,14 +2,27 @@ package remit.stock
 
 # METADATA
 # description: |
-#   Each of the operator's `flows` that names the tool, once the caller holds every label of its `after`.
+#   Each of the operator's `flows` that names the tool or an effect, once the caller holds every label of `after`.
 #   `input.labels` is absent for a caller that holds none, and says of each label which call brought it.
 flows contains {"action": flow.action, "reason": flow_reason(i, flow)} if {
 	held := {it.label | some it in input.labels}
 	count(held) > 0
 	some i, flow in data.config.flows
 	count({label | some label in flow.after} - held) == 0
-	matches(flow.tools, input.tool.name)
+	limits_call(flow)
+}
+
+limits_call(flow) if matches(flow.tools, input.tool.name)
+
+limits_call(flow) if {
+	some effect in input.changes.effects
+	effect in flow.effects
+}
+
+# A command that could not be read may have any effect.
+limits_call(flow) if {
+	input.changes.unread
+	count(flow.effects) > 0
 }
 
 flow_reason(i, flow) := reason("flow-not-allowed", $"flows[{i}]", [

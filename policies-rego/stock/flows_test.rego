@@ -26,3 +26,10 @@ test_only_the_root_launches_in_quarantine if {
 	allowed(read_call([full_root, child({"quarantine": true}), child({})]))
 	denied(read_call([full_root, child({}), child({"quarantine": true})])) == {"delegation-not-granted"}
 }
+
+test_a_flow_may_name_effects if {
+	config := {"flows": [{"after": ["private"], "effects": ["push"], "action": "block"}]}
+	shell := holding(["private"], "host/Bash")
+	allowed_under(object.union(shell, {"changes": {"effects": ["commit"]}}), config)
+	denials(object.union(shell, {"changes": {"effects": ["push"]}}), config) == {"flow-not-allowed"}
+}

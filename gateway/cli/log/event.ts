@@ -1,5 +1,5 @@
 import { actionOf, gistOf, isAttributed, isRoutine } from '../../audit/entry.ts'
-import type { AdminRecord, DecisionRecord, Envelope } from '../../audit/records.ts'
+import type { AdminRecord, DecisionRecord, Envelope, OutcomeRecord } from '../../audit/records.ts'
 import { parseExact } from '../../json/exact.ts'
 import { isObject, tryParse } from '../../json/value.ts'
 import type { Link } from '../../model/chain.ts'
@@ -34,6 +34,9 @@ export function readEvent(line: string): LogEvent | 'unreadable' | undefined {
       const { status, id, ...about } = record.approval_ended
       return fromAdmin({ timestamp: record.timestamp, admin: { action: `approval ${status}`, approval: id, ...about } })
     }
+    if (isObject(record.access_changed))
+      return fromAdmin({ timestamp: record.timestamp, admin: { action: 'access changed', ...record.access_changed } })
+    if (isObject(record.screening)) return fromScreening(record as unknown as OutcomeRecord & Envelope)
     return 'admin' in record ? fromAdmin(record as unknown as AdminRecord & Envelope) : undefined
   } catch {
     // Checking each record against a schema would double the time that a large log takes.
@@ -60,6 +63,23 @@ function fromDecision(record: DecisionRecord & Envelope, line: string): LogEvent
     reasons: record.result.reasons.map(reasonOf),
     warnings: record.result.warnings.map(reasonOf),
     trace: record.trace_id,
+  }
+}
+
+function fromScreening({ timestamp, outcome_of, screening }: OutcomeRecord & Envelope): LogEvent {
+  const { action, reasons = [], labels = [] } = screening ?? {}
+  const notes = reasons.map(({ rule, message }) => ({ rule: `${rule}`, message: `${message}` }))
+  const withheld = action === 'withheld'
+  return {
+    timestamp,
+    outcome: withheld ? 'deny' : 'allow',
+    enforced: true,
+    routine: false,
+    chain: [],
+    action: `result ${action}`,
+    gist: () => [`of ${outcome_of}`, ...labels.map((it) => `labelled ${it}`)].join(', '),
+    reasons: withheld ? notes : [],
+    warnings: withheld ? [] : notes,
   }
 }
 

@@ -10,12 +10,13 @@ import { type LinkOptions, linkRequest, printToken, readToken, signingKeyOf } fr
 interface DelegateOptions extends LinkOptions {
   task?: string
   gateway?: string
+  quarantine?: boolean
 }
 
 export async function delegate(given: string | undefined, options: DelegateOptions): Promise<void> {
   const parent = await readToken(given)
-  const { gateway, task } = options
-  const request = { ...linkRequest(options), task }
+  const { gateway, task, quarantine } = options
+  const request = { ...linkRequest(options), task, quarantine }
   const launch = async (): Promise<string> => (await Agent.fromToken(parent, { gateway }).delegate(request)).token
   await printToken(gateway ? launch() : signOffline(parent, request, options), options.json)
 }

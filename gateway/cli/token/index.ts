@@ -18,6 +18,7 @@ export function registerToken(program: Command): void {
     .description("print a token for a sub-agent of a token's agent")
     .argument('[parent]', "the parent's token, or - for standard input (default: REMIT_TOKEN)")
     .option('--task <text>', 'the delegation prompt')
+    .option('--quarantine', 'keep its labels from the root, which must be its parent')
     .option('--gateway <url>', 'ask this gateway to launch it, which needs no key')
     .action(async (parent, options) => (await import('./delegate.ts')).delegate(parent, options))
 

@@ -95,10 +95,13 @@ export class History {
     else this.#flushLater()
   }
 
-  #answered({ outcome_of, outcome, duration_ms: ms }: OutcomeRecord): void {
+  #answered({ outcome_of, outcome, duration_ms: ms, screening }: OutcomeRecord): void {
     const entry = this.#inFlight.take(outcome_of)
     if (!entry) return
-    entry.ended = { outcome, ms }
+    entry.ended = {
+      outcome: screening && screening.action !== 'passed' ? `${outcome}, ${screening.action}` : outcome,
+      ms,
+    }
     if (entry.n === 0) return
     this.#endedLate.push(entry)
     this.#flushLater()
