@@ -9,6 +9,7 @@ import { createRemoteJWKSet, decodeJwt, jwtVerify } from 'jose'
 import { expect, onTestFinished, test } from 'vitest'
 import { loadConfig } from '../../gateway/index.ts'
 import { startRun } from '../../gateway/sdk/index.ts'
+import { startHost } from '../hosts/support.ts'
 import { startGateway, writeSetup } from '../support/gateway.ts'
 import { connect, decisionOf, everythingServer, post, tryTool } from '../support/mcp.ts'
 import { reply, startMock, TOOLS } from '../support/mock-upstream.ts'
@@ -119,6 +120,25 @@ test('read_headers replace the credential, and Remit-Identity names the chain', 
   })
   expect(payload).toMatchObject({ sub: 'user-17', run: 'r', act: { sub: 'fixer', act: { sub: 'main' } } })
   expect(await tryTool(gateway, assertion, 'read')).toBe('invalid-token')
+})
+
+test("a host asks about a call from its user's own list, and Remit-Identity names the agent that its hook vouched for", async () => {
+  const mock = await startMock({
+    handle: (_, response, { headers }) => !headers.authorization && response.writeHead(401).end(),
+  })
+  const host = await startHost(
+    { upstreams: { mock: { url: mock.url, auth: PER_USER, assert_identity: true } } },
+    { claims: { grant: { access: 'write', ask_above: 'read' } } },
+  )
+  await runWith(host.gateway, 'user-17', 'mock', 'token-of-17')
+  await host.main.launch('L1')
+  expect(await host.agent('a').use('mcp__mock__write', {}, 'c1')).toMatch(/^ask /)
+  await host.agent('a').use('mcp__mock__read', {}, 'c2')
+  expect(await host.call('read', 'c2')).toBe('allow')
+  expect([bearers(mock), decodeJwt(mock.got()[0].headers['remit-identity']).act.sub]).toEqual([
+    ['Bearer token-of-17'],
+    'a',
+  ])
 })
 
 test('each user gets a process of their own, which ends with their credential', async () => {

@@ -1,12 +1,14 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { loadConfig } from '../../../gateway/index.ts'
 import { workspace } from '../../hosts/workspace.ts'
-import { startOAuthServer } from '../../identity/oauth-server.ts'
-import { remit } from '../../support/cli.ts'
+import { pressConnect, startOAuthServer } from '../../identity/oauth-server.ts'
+import { CLI, remit } from '../../support/cli.ts'
 import { startGateway } from '../../support/gateway.ts'
 import { connect } from '../../support/mcp.ts'
-import { startOidc } from '../../support/oidc.ts'
+import { startOidc, userAgent } from '../../support/oidc.ts'
 
 /** What `BROWSER` names: it signs in as ana. */
 const BROWSER = `#!/usr/bin/env node
@@ -78,4 +80,20 @@ test("`remit login --user` connects one user of a configuration's gateway, and a
   expect((await remit(['credentials', 'list', ...admin])).stdout).toMatch(/ana .* who +oauth/)
   expect((await remit(['credentials', 'disconnect', 'ana', 'who', ...admin])).code).toBe(0)
   expect(await whoami()).toContain('remit login who --user')
+})
+
+test("`remit login --gateway` prints the page's link, and waits for it", async () => {
+  const { oidc, server } = await start()
+  const gateway = await startGateway({
+    upstreams: { who: { url: server.url, auth: { oauth: {} } } },
+    identity_providers: [oidc.entry()],
+  })
+  const env = { ...process.env, REMIT_TOKEN: (await oidc.signIn('ana')).access_token }
+  const child = spawn(process.execPath, [CLI, 'login', 'who', '--gateway', gateway.url, '--no-open'], { env })
+  onTestFinished(() => child.kill())
+  const exited = once(child, 'exit')
+  await pressConnect(userAgent('ana'), /http\S+/.exec((await once(child.stderr, 'data'))[0])[0])
+  expect(await exited).toEqual([0, null])
+  expect((await remit(['logout', 'who', '--gateway', gateway.url], { env })).code).toBe(0)
+  expect((await gateway.admin('GET', '/credentials')).body.credentials).toEqual([])
 })
