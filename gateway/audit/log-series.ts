@@ -47,11 +47,26 @@ export class LogSeries {
     this.place = { head: await headOf(this.#handle), offset: this.place.offset + bytes }
   }
 
-  /** The files from the place on, oldest first, and how many bytes of them are left. */
-  async backlog(): Promise<{ paths: string[]; bytes: number }> {
-    const unread = await this.#unread()
-    const bytes = unread.reduce((sum, { size }) => sum + size, -this.place.offset)
-    return { paths: unread.map(({ path }) => path), bytes: Math.max(0, bytes) }
+  /** How many bytes are left after the place. */
+  async backlog(): Promise<number> {
+    return Math.max(
+      0,
+      (await this.#unread()).reduce((sum, { size }) => sum + size, -this.place.offset),
+    )
+  }
+
+  /** The files that lie wholly before the place. */
+  async passed(): Promise<string[]> {
+    const [members, own] = await Promise.all([this.#members(), this.#handle?.stat()])
+    return members
+      .slice(
+        0,
+        Math.max(
+          0,
+          members.findIndex(({ ino }) => ino === own?.ino),
+        ),
+      )
+      .map(({ path }) => path)
   }
 
   async close(): Promise<void> {

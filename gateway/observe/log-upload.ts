@@ -7,7 +7,6 @@ import { promisify } from 'node:util'
 import { gzip } from 'node:zlib'
 import { Counter, Gauge, type Registry } from 'prom-client'
 import { z } from 'zod'
-import { ROTATED_SUFFIX } from '../audit/keeper.ts'
 import { LogSeries } from '../audit/log-series.ts'
 import { tryParse } from '../json/value.ts'
 import { messageOf } from '../model/errors.ts'
@@ -52,8 +51,7 @@ export class LogUpload {
   readonly #running: Promise<void>
   #batchBytes = BATCH_BYTES
   #caughtUpAt = performance.now()
-  /** The oldest file that has records left to send. It is unknown until the first look. */
-  #oldestUnsent: string | undefined
+  #sentFiles: string[] = []
 
   static async start(parts: UploadParts): Promise<LogUpload> {
     const saved = await readFile(parts.placeFile, 'utf8').catch(() => '')
@@ -71,12 +69,7 @@ export class LogUpload {
         help,
         registers,
         async collect() {
-          this.set(
-            await series.backlog().then(
-              ({ bytes }) => read(bytes),
-              () => Number.NaN,
-            ),
-          )
+          this.set(await series.backlog().then(read, () => Number.NaN))
         },
       })
     gauge('bytes', 'How much of the decision log the collector has yet to take.', (bytes) => bytes)
@@ -89,11 +82,9 @@ export class LogUpload {
     this.#running = this.#run()
   }
 
-  /** Whether rotation may remove a file. Rotated names sort by age. */
+  /** Whether rotation may remove a file. */
   hasSent(rotated: string): boolean {
-    const { file, settings } = this.#parts
-    const oldest = this.#oldestUnsent ?? ''
-    return !settings() || oldest === file || (ROTATED_SUFFIX.test(oldest.slice(file.length)) && rotated < oldest)
+    return !this.#parts.settings() || this.#sentFiles.includes(rotated)
   }
 
   /** Tries briefly to send what is left. The rest goes after the next start. */
@@ -132,7 +123,7 @@ export class LogUpload {
     const settings = this.#parts.settings()
     if (!settings) return false
     const bytes = await this.#series.peek(this.#batchBytes)
-    ;[this.#oldestUnsent] = (await this.#series.backlog()).paths
+    this.#sentFiles = await this.#series.passed()
     if (bytes.length === 0) return false
     // A line that a crash or a full disk cut short is no record, and would spoil the array.
     const records = bytes

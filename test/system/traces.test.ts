@@ -32,11 +32,5 @@ test.skipIf(!receiver)("a real OTLP receiver shows the example run's tree", asyn
   await expect.poll(screen, WAIT).toMatch(/remit .*invoke_agent main/)
   tmux('send-keys', 'Enter')
   await expect.poll(screen, WAIT).toContain('tools/call write_file')
-  const indent = (name) =>
-    screen()
-      .split('\n')
-      .find((line) => line.slice(0, 60).includes(name))
-      .indexOf(name)
-  expect(indent('invoke_agent main')).toBeLessThan(indent('invoke_agent Explore'))
-  expect(indent('invoke_agent Explore')).toBeLessThan(indent('tools/call write_file'))
+  expect(screen()).toMatch(/│▼invoke_agent main.*│└▼invoke_agent general-purpose.*│ └ \[!\] tools\/call write_file/s)
 })
