@@ -71,7 +71,9 @@ export function remitMiddleware(options: AdapterOptions = {}): RemitMiddleware {
     },
     async wrapModelCall(request, handler) {
       const briefing = await currentBriefing()
-      return handler(briefing ? { ...request, systemMessage: request.systemMessage.concat(`\n\n${briefing}`) } : request)
+      return handler(
+        briefing ? { ...request, systemMessage: request.systemMessage.concat(`\n\n${briefing}`) } : request,
+      )
     },
   }
 }

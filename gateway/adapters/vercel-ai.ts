@@ -10,7 +10,6 @@ type Instructions = string | object | undefined
 interface Step {
   instructions?: Instructions
   system?: Instructions
-  initialInstructions?: Instructions
 }
 
 interface Settings {

@@ -2,14 +2,15 @@ import type { Approval, ApprovalStatus } from '../model/approval.ts'
 import { type Chain, chainExpiry, lastLink } from '../model/chain.ts'
 import type { Decision, Reason } from '../model/decision.ts'
 import type { Duration } from '../model/duration.ts'
-import { RemitError } from '../model/errors.ts'
+import { messageOf, RemitError } from '../model/errors.ts'
 import type { Grant } from '../model/grant.ts'
 import type { StatedLimit } from '../model/stated-limit.ts'
 import type { Claims } from '../token/claims.ts'
 import { newLink } from '../token/link.ts'
 import { readClaims, readUserClaims } from '../token/read.ts'
 import { RefusedError } from './errors.ts'
-import { askGateway, checkGatewayOptions, type GatewayOptions } from './gateway-client.ts'
+import { askGateway, checkGatewayOptions, type GatewayOptions, gatewayUrl, isAtGateway } from './gateway-client.ts'
+import { Renewal } from './renewal.ts'
 import { type Signer, signChain } from './signer.ts'
 import { type WaitOptions, whenAnswered } from './waiting.ts'
 
@@ -29,6 +30,8 @@ export interface DelegateOptions {
   quarantine?: boolean
   /** One hour by default, and never past this agent's own expiry. */
   ttl?: Duration
+  /** Whether tokens renew by themselves, here and below. By default they do unless `ttl` is given. */
+  autoRenew?: boolean
 }
 
 /** Where an agent came from, which says how it renews and ends. */
@@ -39,6 +42,7 @@ export interface AgentOrigin {
   /** For a run that the gateway signed: trades a fresh access token for a new root token. */
   restart?(run: string, ttl: Duration | undefined): Promise<string>
   ttl?: Duration
+  autoRenew?: boolean
 }
 
 interface Grantee {
@@ -54,8 +58,10 @@ export class Agent {
   /** What the gateway noted about its launch without refusing it. */
   readonly warnings: readonly Reason[]
   readonly #origin: AgentOrigin
+  readonly #renewal: Renewal | undefined
   #token: string
   #claims: Claims
+  #ended = false
 
   /** Agents come from `startRun`, `delegate` and `fromToken`. */
   constructor({ token, number, decision }: Grantee, origin: AgentOrigin) {
@@ -64,6 +70,9 @@ export class Agent {
     this.#origin = origin
     this.#token = token
     this.#claims = readClaims(token)
+    const { parent, signer, restart, ttl, autoRenew = ttl === undefined } = origin
+    if (autoRenew && (parent ?? signer ?? restart)) this.#renewal = new Renewal(() => this.#renewByItself())
+    this.#planRenewal()
   }
 
   /**
@@ -100,10 +109,7 @@ export class Agent {
   }
 
   /**
-   * `fetch`, with this agent's current token on every request, whatever its address. Give it to MCP clients alone.
-   *
-   * @example
-   * new StreamableHTTPClientTransport(new URL('http://127.0.0.1:8787/mcp/github'), { fetch: reader.fetch })
+   * `fetch`, with this agent's current token on every request, whatever its address. `gatewayFetch` is safer.
    */
   readonly fetch: typeof fetch = (input, init) => {
     const headers = new Headers(init?.headers ?? (input instanceof Request ? input.headers : undefined))
@@ -112,13 +118,30 @@ export class Agent {
   }
 
   /**
+   * `fetch`, with this agent's current token on requests to its gateway. Any other request goes out without it.
+   *
+   * @example
+   * new StreamableHTTPClientTransport(new URL(reader.mcpUrl('github')), { fetch: reader.gatewayFetch })
+   */
+  readonly gatewayFetch: typeof fetch = async (input, init) => {
+    const { options } = this.#origin
+    const url = input instanceof Request ? input.url : input
+    return (isAtGateway(options, url) ? this.fetch : (options.fetch ?? fetch))(input, init)
+  }
+
+  /** The address at which the gateway serves an upstream. */
+  mcpUrl(upstream: string): string {
+    return gatewayUrl(this.#origin.options, `/mcp/${encodeURIComponent(upstream)}`)
+  }
+
+  /**
    * Launches a sub-agent. With a gateway, a refused launch throws `RefusedError`. Without, it signs offline.
    *
    * @example
    * const reader = await run.delegate({ type: 'Explore', task, grant: { tools: ['github/issue_read'] }, ttl: '10m' })
    */
-  async delegate(options: DelegateOptions = {}): Promise<Agent> {
-    return new Agent(await this.#grant(options), { ...this.#origin, parent: this, ttl: options.ttl })
+  async delegate({ autoRenew = this.#origin.autoRenew, ...options }: DelegateOptions = {}): Promise<Agent> {
+    return new Agent(await this.#grant(options), { ...this.#origin, parent: this, ttl: options.ttl, autoRenew })
   }
 
   /** Gets a fresh token, keeping its number, age and budget. No agent outlasts its parent, so renew the root first. */
@@ -143,6 +166,7 @@ export class Agent {
       throw new RemitError('invalid-usage', 'An agent cannot renew its own token. Whoever delegated to it must.')
     }
     this.#claims = readClaims(this.#token)
+    this.#planRenewal()
     return this
   }
 
@@ -157,6 +181,8 @@ export class Agent {
         'invalid-usage',
         "Ending a sub-agent takes its parent's token. Whoever delegated to it must.",
       )
+    this.#ended = true
+    this.#renewal?.stop()
     const route = parent ? `/v1/delegations/${encodeURIComponent(this.id)}` : '/v1/run'
     try {
       await askGateway(options, (parent ?? this).token, { method: 'DELETE', route })
@@ -182,17 +208,23 @@ export class Agent {
   }
 
   /**
-   * Reads the limits that a text states, by default the run's `instruction`. It enforces nothing: `narrow` does that.
+   * Reads the limits that a text states, by default the run's `instruction`. It enforces nothing.
    *
    * @example
    * const { limits } = await run.readLimits({ folder: '/srv/app' })
-   * for (const { handling, grant } of limits) if (handling === 'enforce' && grant) await run.narrow(grant)
    */
   readLimits(
     options: { instruction?: string; folder?: string } = {},
   ): Promise<{ limits: StatedLimit[]; summary: string }> {
     const request = { method: 'POST', route: '/v1/limits', body: options, expects: 'limits' } as const
     return askGateway(this.#origin.options, this.#token, request)
+  }
+
+  /** Reads limits as `readLimits` does, and narrows the run by each that is marked `enforce`. */
+  async enforceLimits(options: Parameters<Agent['readLimits']>[0] = {}): ReturnType<Agent['readLimits']> {
+    const found = await this.readLimits(options)
+    for (const { handling, grant } of found.limits) if (handling === 'enforce' && grant) await this.narrow(grant)
+    return found
   }
 
   /**
@@ -226,16 +258,21 @@ export class Agent {
   /**
    * Asks about a tool outside MCP. Run the tool only if the outcome is `allow`.
    * For a tool that sends a message, `to` is the agent that gets it, and with it this agent's labels.
+   * `cwd` is the folder in which the tool runs.
    *
    * @example
    * const decision = await reader.decide('host/Bash', { command })
    * if (decision.outcome !== 'allow') return explain(decision)
    */
-  async decide(tool: string, args: Record<string, unknown> = {}, { to }: { to?: Agent } = {}): Promise<Decision> {
+  async decide(
+    tool: string,
+    args: Record<string, unknown> = {},
+    { to, cwd }: { to?: Agent; cwd?: string } = {},
+  ): Promise<Decision> {
     const request = {
       method: 'POST',
       route: '/v1/decide',
-      body: { tool, arguments: args, to: to?.chain.map((link) => link.agent) },
+      body: { tool, arguments: args, to: to?.chain.map((link) => link.agent), cwd },
       expects: 'decision',
     } as const
     return (await askGateway<{ decision: Decision }>(this.#origin.options, this.#token, request)).decision
@@ -267,6 +304,27 @@ export class Agent {
    */
   waitForApproval(id: string, options: WaitOptions = {}): Promise<Approval> {
     return whenAnswered(() => this.approval(id), options)
+  }
+
+  #planRenewal(): void {
+    this.#renewal?.restart(this.expiresAt.getTime() / 1000 - (this.#claims.iat ?? Date.now() / 1000))
+  }
+
+  #isOver(): boolean {
+    const { parent } = this.#origin
+    return this.#ended || (parent !== undefined && parent.#isOver())
+  }
+
+  async #renewByItself(): Promise<boolean> {
+    const { parent } = this.#origin
+    if (this.#isOver()) return false
+    try {
+      if (!parent || parent.expiresAt > this.expiresAt) await this.renew()
+      return true
+    } catch (error) {
+      process.emitWarning(`Could not renew the token of ${this.id}: ${messageOf(error)}`)
+      return !(error instanceof RefusedError && error.rule === 'revoked')
+    }
   }
 
   async #grant(request: DelegateOptions): Promise<Grantee> {

@@ -22,9 +22,12 @@ export function currentAgent(): Agent {
 }
 
 /**
- * `fetch`, with the current agent's token, so that parallel sub-agents can share one MCP client.
+ * `fetch`, with the current agent's token on requests to its gateway, so that parallel sub-agents can share one MCP client.
  *
  * @example
- * new StreamableHTTPClientTransport(url, { fetch: agentFetch })
+ * new StreamableHTTPClientTransport(url, { fetch: gatewayFetch })
  */
+export const gatewayFetch: typeof fetch = async (input, init) => currentAgent().gatewayFetch(input, init)
+
+/** As `gatewayFetch`, but it sends the token to any address. */
 export const agentFetch: typeof fetch = async (input, init) => currentAgent().fetch(input, init)

@@ -42,6 +42,18 @@ export function checkGatewayOptions(options: GatewayOptions): GatewayOptions {
   return options
 }
 
+/** The address of one of the gateway's paths. `purpose` names what needed it, if there is no gateway. */
+export function gatewayUrl({ gateway }: GatewayOptions, path: string, purpose = path): string {
+  if (gateway) return `${String(gateway).replace(/\/+$/, '')}${path}`
+  throw new RemitError('invalid-usage', `${purpose} needs a gateway. Pass its address as the \`gateway\` option.`)
+}
+
+/** Whether a URL has the gateway's scheme, host and port, and lies beneath its path. */
+export function isAtGateway(options: GatewayOptions, url: string | URL): boolean {
+  const [base, other] = [new URL(gatewayUrl(options, '/', 'gatewayFetch')), new URL(url)]
+  return other.origin === base.origin && other.pathname.startsWith(base.pathname)
+}
+
 /** Calls a `/v1` route, and returns its JSON. Every failure is a `RemitError`. */
 export async function askGateway<T>(options: GatewayOptions, token: string, request: GatewayRequest): Promise<T> {
   // A held request is sent again with time to wait in, so that a gateway which is down is still noticed in `timeoutMs`.
@@ -65,11 +77,7 @@ async function send(
   { method, route, body }: GatewayRequest,
   waitSeconds: number,
 ): Promise<{ status: number; text: string; wait: number }> {
-  if (!gateway)
-    throw new RemitError(
-      'invalid-usage',
-      `${method} ${route} needs a gateway. Pass its address as the \`gateway\` option.`,
-    )
+  const url = gatewayUrl({ gateway }, route, `${method} ${route}`)
   const headers = {
     authorization: `Bearer ${token}`,
     'content-type': 'application/json',
@@ -78,7 +86,7 @@ async function send(
   const init = { method, headers, body: body && jsonOf(body), redirect: 'error' as const }
   const signal = AbortSignal.timeout(Math.min(timeoutMs + waitSeconds * 1000, MAX_TIMEOUT_MS))
   try {
-    const response = await transport(`${String(gateway).replace(/\/+$/, '')}${route}`, { ...init, signal })
+    const response = await transport(url, { ...init, signal })
     const wait = Math.ceil(Number(response.headers.get('remit-wait')))
     return { status: response.status, text: await response.text(), wait }
   } catch (cause) {

@@ -37,6 +37,8 @@ export interface RunOptions {
   type?: string
   /** One hour by default. */
   ttl?: Duration
+  /** Whether tokens renew by themselves, here and below. By default they do unless `ttl` is given. */
+  autoRenew?: boolean
 }
 
 /**
@@ -60,7 +62,14 @@ export class Orchestrator {
   }
 
   /** Signs the root agent's token. The gateway learns of the run at its first call or launch. */
-  async startRun({ user, claims: userClaims, instruction, run = randomUUID(), ...root }: RunOptions): Promise<Agent> {
+  async startRun({
+    user,
+    claims: userClaims,
+    instruction,
+    run = randomUUID(),
+    autoRenew,
+    ...root
+  }: RunOptions): Promise<Agent> {
     const link = newLink(root, this.#signer.clock())
     const claims = { iss: this.#issuer, aud: this.#audience, sub: user }
     const token = await signChain(
@@ -69,6 +78,6 @@ export class Orchestrator {
       this.#signer,
       userClaims,
     )
-    return new Agent({ token }, { options: this.#options, signer: this.#signer, ttl: root.ttl })
+    return new Agent({ token }, { options: this.#options, signer: this.#signer, ttl: root.ttl, autoRenew })
   }
 }

@@ -16,6 +16,8 @@ export interface UserRunOptions extends GatewayOptions {
   run?: string
   /** One hour by default, and never past the access token's expiry. */
   ttl?: Duration
+  /** Whether tokens renew by themselves, here and below. By default they do unless `ttl` is given. */
+  autoRenew?: boolean
 }
 
 /**
@@ -24,7 +26,15 @@ export interface UserRunOptions extends GatewayOptions {
  * @example
  * const run = await startRun({ gateway, accessToken: () => session.accessToken(), instruction, grant: { access: 'read' } })
  */
-export async function startRun({ accessToken, instruction, grant, run, ttl, ...rest }: UserRunOptions): Promise<Agent> {
+export async function startRun({
+  accessToken,
+  instruction,
+  grant,
+  run,
+  ttl,
+  autoRenew,
+  ...rest
+}: UserRunOptions): Promise<Agent> {
   const options = checkGatewayOptions(rest)
   const restart = async (run: string | undefined, ttl: Duration | undefined): Promise<string> => {
     const bearer = typeof accessToken === 'function' ? await accessToken() : accessToken
@@ -33,5 +43,5 @@ export async function startRun({ accessToken, instruction, grant, run, ttl, ...r
     const request = { method: 'POST', route: '/v1/runs', body, expects: 'token' } as const
     return (await askGateway<{ token: string }>(options, bearer.trim(), request)).token
   }
-  return new Agent({ token: await restart(run, ttl) }, { options, restart, ttl })
+  return new Agent({ token: await restart(run, ttl) }, { options, restart, ttl, autoRenew })
 }
