@@ -312,7 +312,7 @@ export class Agent {
 
   #isOver(): boolean {
     const { parent } = this.#origin
-    return this.#ended || (parent !== undefined && parent.#isOver())
+    return this.#ended || (parent ? parent.#isOver() : false)
   }
 
   async #renewByItself(): Promise<boolean> {
