@@ -64,6 +64,8 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
     .get('/runs', async (c) => {
       const { operator } = c.var
       const search = parse(searchSchema, c.req.query()).search.trim()
+      // This comes before the notices, since reading the history is what finds a fault in it.
+      const list = await views.list(operator, search)
       const { config: settings, clock } = runtime.current()
       const changed = [...runtime.current().upstreams.values()].flatMap(
         (it) => it.changedTools()?.map((tool) => `${it.name}/${tool}`) ?? [],
@@ -85,7 +87,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
         accounts: runtime.current().credentials !== undefined && hasRole(operator, 'viewer'),
         operator: { name: operator.name, roles: operator.roles },
         found: await found(operator, search.toLowerCase()),
-        ...(await views.list(operator, search)),
+        ...list,
       } satisfies Overview)
     })
     .get('/runs/:id', async (c) => exactJson(c, await views.page(c.var.operator, await visibleRun(c))))
