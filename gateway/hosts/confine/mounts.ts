@@ -102,7 +102,8 @@ function discarding(folders: string[]): string[] {
     const rebuilt = entries.flatMap((entry) => {
       const path = join(folder, entry.name)
       if (entry.isSymbolicLink()) return ['--symlink', readlinkSync(path), path]
-      const own = entry.isDirectory() && lstatSync(path).uid === process.getuid?.()
+      // Entries of /tmp come and go, and unlike a bind, an overlay fails if its folder has gone.
+      const own = folder !== '/tmp' && entry.isDirectory() && lstatSync(path).uid === process.getuid?.()
       return (
         (own && cover(path, depth + 1)) || (entry.isDirectory() || entry.isFile() ? ['--ro-bind-try', path, path] : [])
       )

@@ -153,7 +153,9 @@ describe.runIf(ready)('under a ban, a sub-agent runs scripts and tests that leav
       fill(box.project)
       const provider = `[model_providers.mock]\nname = "mock"\nbase_url = "${MODEL_URL}/v1"\nwire_api = "responses"`
       const quiet = 'analytics = { enabled = false }\nfeatures = { apps = false, plugins = false }'
-      box.write('~/.codex/config.toml', `model = "mock"\nmodel_provider = "mock"\n${quiet}\n${provider}\n`)
+      // Codex's sandbox would otherwise make mount points such as /tmp/.git, which outlast it if it is killed.
+      const sandbox = 'sandbox_workspace_write = { exclude_slash_tmp = true }'
+      box.write('~/.codex/config.toml', `model = "mock"\nmodel_provider = "mock"\n${quiet}\n${sandbox}\n${provider}\n`)
       box.write('~/.codex/rules/default.rules', 'prefix_rule(pattern = ["perl"], decision = "forbidden")\n')
       const wait = ({ results }) => [
         ['multi_agent_v1.wait_agent', { targets: [JSON.parse(results.main_0_0).agent_id], timeout_ms: 120_000 }],
