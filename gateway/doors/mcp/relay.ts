@@ -116,6 +116,10 @@ export class Relay implements Receiver, OpenStream, InFlight {
         return this.#fault(error)
       }
     })
+    // A stream that outran this would pile up here, and then overflow a slow reader all at once.
+    if (!this.#steps.busy || !this.#answer.client.streaming) return
+    this.#handle.flow?.pause()
+    this.#steps.run(() => void this.#handle.flow?.resume())
   }
 
   end(): void {

@@ -2,12 +2,12 @@
 import { appendFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { call, INITIALIZE, openEvents, scriptedServer, stateless, until } from '../../mcp/support.ts'
 import { freePort } from '../../support/cli.ts'
 import { startFleet } from '../../support/fleet.ts'
 import { startGateway } from '../../support/gateway.ts'
 import { decisionOf, openSession, post } from '../../support/mcp.ts'
 import { event, openStream, reply, startMock } from '../../support/mock-upstream.ts'
-import { call, INITIALIZE, openEvents, scriptedServer, stateless, until } from '../../mcp/support.ts'
 
 const textOf = ({ message }) => message.result.content[0].text
 const cancel = (requestId) => ({ method: 'notifications/cancelled', params: { requestId } })
