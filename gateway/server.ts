@@ -113,7 +113,7 @@ async function start(
   const keeper = new LogKeeper(config.decision_log, { decisionLog, sink, key: signingKey, clock, log })
   let stopExporters: (() => Promise<void>) | undefined
   onClose(() => keeper.close().then(stopExporters))
-  const history = await openHistory(config, events, meters, clock, log)
+  const history = await openHistory(config, events, meters, store, clock, log)
   onClose(() => history?.close())
   const signingKeys: Resources['signingKeys'] = [signingKey, ...olderKeys]
   const runtime = await Runtime.open(config, { store, decisionLog, events, signingKeys, clock, log })
@@ -178,8 +178,11 @@ function mount(...parts: App[]): App {
 
 // Each store is loaded on demand, so that a gateway pays only for the one that it uses.
 export async function openStore({ store, state_dir }: Config, clock: Clock, log: Logger): Promise<Store> {
-  if (store.url)
-    return (await import('./store/valkey.ts')).openValkey({ url: store.url, caFile: store.ca_file, clock, log })
+  const { url, ca_file: caFile, min_replicas: minReplicas, nodes, sentinel, cluster } = store
+  if (url) {
+    const { openValkey } = await import('./store/valkey.ts')
+    return openValkey({ url, caFile, nodes, sentinel, cluster, minReplicas, clock, log })
+  }
   return (await import('./store/sqlite.ts')).openSqlite({
     path: statePath(state_dir, 'state.db'),
     maxBytes: store.max_size,
@@ -191,6 +194,7 @@ async function openHistory(
   config: Config,
   events: Events,
   meters: Meters,
+  store: Store,
   clock: Clock,
   log: Logger,
 ): Promise<History | undefined> {
@@ -200,6 +204,7 @@ async function openHistory(
     path: join(config.state_dir, 'history.db'),
     maxBytes: config.history.max_size,
     retention: config.run_retention,
+    steadyTime: store.steadyTime,
     onDropped: (count) => meters.droppedFromHistory(count),
     events,
     clock,

@@ -37,7 +37,7 @@ export function credentialsOf({
   )
   for (const [name, value] of Object.entries(decision_log?.upload?.headers ?? {}))
     if (mayBeCredential(name, value)) found.push(withoutScheme(value))
-  found.push(...(credentials?.keys ?? []))
+  found.push(...(credentials?.keys ?? []), store.sentinel?.password ?? '')
   found.push(...identity_providers.flatMap((it) => it.sign_in?.client_secret ?? []))
   found.push(...(approvals?.webhook?.secret ?? []), admin?.sign_in?.client_secret ?? '')
   return [...new Set([...found, ...passwordOf(store.url ?? '')])].filter((it) => it.length >= MIN_LENGTH)

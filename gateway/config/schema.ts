@@ -13,6 +13,7 @@ import { checkIssuers, issuersSchema, providersSchema, withIssuers } from './iss
 import { keyFile } from './key-file.ts'
 import { agentsSchema, handoffsSchema, hostsSchema, subagentsSchema } from './limits-schema.ts'
 import { policySchema } from './policy-schema.ts'
+import { storeSchema } from './store-schema.ts'
 import { tlsSchema } from './tls-schema.ts'
 import { upstreamName, upstreamSchema } from './upstream-schema.ts'
 import {
@@ -85,17 +86,7 @@ export function configSchema(folder: string) {
           advertise: httpUrl.transform((url) => new URL(url).origin).optional(),
         })
         .optional(),
-      store: section(
-        z.strictObject({
-          url: z
-            .string()
-            .regex(/^rediss?:\/\//, 'expected a redis:// or rediss:// URL')
-            .refine(URL.canParse, 'expected a URL; percent-encode its password')
-            .optional(),
-          ca_file: readableFile(path).optional(),
-          max_size: byteSize('64KiB', '1000GiB').default(1024 * MIB),
-        }),
-      ),
+      store: section(storeSchema(readableFile(path))),
       run_retention: durationSchema.default(30 * 86_400),
       signing_keys: z.array(keyFile(path)).min(1, 'expected at least one key file').optional(),
       policy: policySchema(path).optional(),

@@ -1,11 +1,12 @@
 import { type Reason, reason } from '../model/decision.ts'
-import { messageOf, RemitError } from '../model/errors.ts'
+import { messageOf, RemitError, StoreFullError } from '../model/errors.ts'
 
 const AGAIN = 'Nothing was done. Try again shortly.'
 const REPORT = 'Nothing was done. Report this to the operator.'
 
 /** What an agent is told of a fault. The detail is for the operator, and goes to the operational log. */
 export function faultReason(error: unknown): Reason {
+  if (error instanceof StoreFullError) return reason('store-unavailable', `The gateway's store is full. ${REPORT}`)
   switch (error instanceof RemitError ? error.code : undefined) {
     case 'store-unavailable':
       return reason('store-unavailable', `The gateway cannot reach its store. ${AGAIN}`)

@@ -25,6 +25,13 @@ export class RemitError extends Error {
   }
 }
 
+/** It has the code of any other fault of the store, which is what clients act on. */
+export class StoreFullError extends RemitError {
+  constructor(why: string, cause?: unknown) {
+    super('store-unavailable', `The store is full: ${why}`, { cause })
+  }
+}
+
 /** The text of anything thrown: the WASM engine throws strings and plain objects too. */
 export function messageOf(thrown: unknown): string {
   if (thrown instanceof AggregateError && !thrown.message) return thrown.errors.map(messageOf).join('; ')

@@ -3,9 +3,17 @@ import type { Grant } from '../model/grant.ts'
 import { type HeldLabel, joinLabels } from '../model/labels.ts'
 import { maxAgeOf, type OperatorLimits } from '../model/limits.ts'
 import type { Clock } from '../model/runtime.ts'
-import type { Store } from '../store/store.ts'
+import type { RunPosition, RunQuery, Store } from '../store/store.ts'
 import { Draft } from './draft.ts'
-import { AGENT_FIELD, type AgentDescription, type Field, fields, RUN_SPACE, type RunIdentity } from './records.ts'
+import {
+  AGENT_FIELD,
+  type AgentDescription,
+  type Field,
+  fields,
+  RUN_SPACE,
+  type RunDescription,
+  type RunIdentity,
+} from './records.ts'
 
 // Times in these views are seconds since the epoch, as in a token.
 
@@ -55,7 +63,24 @@ export interface RunDetail extends RunSummary {
   labels?: readonly HeldLabel[]
 }
 
-const READ_BATCH = 200
+export interface ListOptions {
+  limit?: number
+  after?: string
+  user?: string
+}
+
+export interface RunList {
+  runs: RunSummary[]
+  /** Absent on the last page. */
+  next?: string
+}
+
+export const MAX_PAGE = 1000
+/** The start and the id of a page's last run. */
+export const CURSOR = /^(\d{1,15}(?:\.\d+)?)-([0-9a-f]{32})$/
+/** Enough to tell one match from several, even if some have just expired. */
+const MAX_MATCHES = 100
+const READ_BATCH = 100
 
 /** Runs as an operator sees them. */
 export class RunDirectory {
@@ -69,31 +94,40 @@ export class RunDirectory {
     this.#clock = clock
   }
 
-  /** Newest first. */
-  async list(): Promise<RunSummary[]> {
-    const ids = (await this.#store.spaces(RUN_SPACE)).map((space) => space.slice(RUN_SPACE.length))
-    const runs: RunSummary[] = []
-    for (let i = 0; i < ids.length; i += READ_BATCH) {
-      const batch = await Promise.all(ids.slice(i, i + READ_BATCH).map((id) => this.byId(id)))
-      runs.push(...batch.filter((run) => run !== undefined))
-      // SQLite answers without ever yielding, and calls must not wait for a long list.
-      await new Promise(setImmediate)
-    }
-    return runs.sort((a, b) => b.started_at - a.started_at)
+  /** One page, newest first. `after` is the `next` of the page before. */
+  async list({ limit = MAX_PAGE, after, user }: ListOptions = {}): Promise<RunList> {
+    const positions = await this.#find({ limit: limit + 1, user, after: after ? positionAt(after) : undefined })
+    const last = positions.length > limit ? positions[limit - 1] : undefined
+    return { runs: await this.#read(positions.slice(0, limit)), next: last && `${last.startedAt}-${last.id}` }
+  }
+
+  /** A few of the runs that have this name. */
+  async named(name: string, user?: string): Promise<RunSummary[]> {
+    return this.#read(await this.#find({ name, user, limit: MAX_MATCHES }))
   }
 
   /** By its id, the start of its id, or its name. */
   async find(reference: string): Promise<RunSummary> {
     const exact = /^[0-9a-f]{32}$/.test(reference) && (await this.byId(reference))
     if (exact) return exact
-    const named = ({ id, run }: RunSummary): boolean =>
-      run === reference || (reference.length >= 6 && id.startsWith(reference))
-    const [run, ...others] = (await this.list()).filter(named)
+    const positions = await this.#find({ name: reference, limit: MAX_MATCHES })
+    if (/^[0-9a-f]{6,31}$/.test(reference))
+      positions.push(...(await this.#find({ idPrefix: reference, limit: MAX_MATCHES })))
+    const [run, ...others] = await this.#read(positions)
     if (!run)
       throw new RemitError('not-found', `There is no run ${reference}. A run is known from its first allowed call.`)
     if (others.length === 0) return run
     const choices = [run, ...others].slice(0, 10).map(({ id, user }) => `${id} (${user})`)
     throw new RemitError('conflict', `Several runs match ${reference}. Use an id: ${choices.join(', ')}.`)
+  }
+
+  #find(query: RunQuery): Promise<RunPosition[]> {
+    return this.#store.findRuns?.(query) ?? scanRuns(this.#store, query)
+  }
+
+  async #read(positions: RunPosition[]): Promise<RunSummary[]> {
+    const ids = [...new Set(positions.map(({ id }) => id))]
+    return (await inBatches(ids, (id) => this.byId(id))).filter((run) => run !== undefined)
   }
 
   async show(run: RunSummary): Promise<RunDetail> {
@@ -168,4 +202,37 @@ export class RunDirectory {
 
 function seconds(milliseconds: number): number {
   return Math.floor(milliseconds / 1000)
+}
+
+function positionAt(cursor: string): RunPosition {
+  const [, startedAt, id = ''] = CURSOR.exec(cursor) ?? []
+  return { id, startedAt: Number(startedAt) }
+}
+
+/** Answers a query by reading every run, for an embedder's store that has no index. */
+async function scanRuns(store: Store, { name, user, idPrefix = '', after, limit }: RunQuery): Promise<RunPosition[]> {
+  const spaces = (await store.spaces(RUN_SPACE)).filter((it) => it.startsWith(RUN_SPACE + idPrefix))
+  const found = await inBatches(spaces, async (space) => {
+    const [json] = await store.read(space, [fields.runDescription])
+    const about: RunDescription | undefined = json && JSON.parse(json)
+    const matches = about && (name ?? about.run) === about.run && (user ?? about.user) === about.user
+    return matches ? [{ id: space.slice(RUN_SPACE.length), startedAt: about.startedAt }] : []
+  })
+  const newestFirst = (a: RunPosition, b: RunPosition): number =>
+    b.startedAt - a.startedAt || Number(a.id < b.id) - Number(a.id > b.id)
+  return found
+    .flat()
+    .filter((it) => !after || newestFirst(after, it) < 0)
+    .sort(newestFirst)
+    .slice(0, limit)
+}
+
+async function inBatches<T>(items: string[], read: (item: string) => Promise<T>): Promise<T[]> {
+  const results: T[] = []
+  for (let i = 0; i < items.length; i += READ_BATCH) {
+    // A store may answer without ever yielding, and calls must not wait for a long list.
+    if (i > 0) await new Promise(setImmediate)
+    results.push(...(await Promise.all(items.slice(i, i + READ_BATCH).map(read))))
+  }
+  return results
 }

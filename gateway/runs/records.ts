@@ -5,6 +5,7 @@ import { hash } from 'node:crypto'
 import type { Reason } from '../model/decision.ts'
 import type { Grant } from '../model/grant.ts'
 import type { HeldLabel } from '../model/labels.ts'
+import { RUN_DESCRIPTION } from '../store/store.ts'
 
 /** The name of a field, tagged with what it holds. */
 export type Field<T> = string & { readonly holds?: T }
@@ -91,12 +92,12 @@ type Path = readonly string[]
 /** Past this, the user is asked again about the oldest. */
 const MAX_ALLOWED_TOOLS = 200
 
-export const RUN_SPACE = 'run:'
+export { RUN_SPACE } from '../store/store.ts'
 export const AGENT_FIELD = 'agent:'
 
 export const fields = {
   run: 'run' as Field<RunRecord>,
-  runDescription: 'about' as Field<RunDescription>,
+  runDescription: RUN_DESCRIPTION as Field<RunDescription>,
   subagents: 'subagents' as Field<number>,
   /** How many ids were ended without having been seen. */
   unseenEnded: 'unseen-ended' as Field<number>,

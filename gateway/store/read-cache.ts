@@ -41,6 +41,11 @@ export class ReadCache {
     if (this.#size > MAX_SIZE) this.clear()
   }
 
+  /** Its size stays counted until the cache next starts again. */
+  forget(name: string): void {
+    this.#spaces.delete(name)
+  }
+
   clear(): void {
     this.#spaces.clear()
     this.#size = 0

@@ -1,6 +1,6 @@
 import { messageOf, RemitError } from '../model/errors.ts'
 
-/** Raised with any change to how state is laid out. A store of a later version is refused, never rewritten. */
+/** Raised with any change of layout that an earlier release would misread. A store of a later version is refused, never rewritten. */
 export const SCHEMA_VERSION = 1
 
 /** Applied whole or not at all. An undefined value is an absent field. */
@@ -25,9 +25,36 @@ export interface Store {
   /** The names of the spaces that start with a prefix of letters and colons, in no order. */
   spaces(prefix: string): Promise<string[]>
   close(): Promise<void>
+  /** Finds runs by an index. Without it, each search reads every run. */
+  findRuns?(query: RunQuery): Promise<RunPosition[]>
+  /** Why it takes only essential changes now, if it is full. Throws if any part of it cannot be used. */
+  whyFull?(): Promise<string | undefined>
+  /** The time by which it erases things, which a jump of the clock does not move. */
+  steadyTime?(): number
 }
 
+/** Runs come newest first, except that a search by `name` or `idPrefix` has no order and no `after`. */
+export interface RunQuery {
+  name?: string
+  user?: string
+  /** Hexadecimal digits. It goes with no other condition. */
+  idPrefix?: string
+  after?: RunPosition
+  limit: number
+}
+
+/** A run's place in the list. The store may name one that has just gone, so the caller reads each. */
+export interface RunPosition {
+  id: string
+  startedAt: number
+}
+
+/** All that a store knows of runs: their spaces' prefix, and the field whose `run`, `user` and `startedAt` it indexes. */
+export const RUN_SPACE = 'run:'
+export const RUN_DESCRIPTION = 'about'
+
 export function unavailable(cause: unknown): RemitError {
+  if (cause instanceof RemitError && cause.code === 'store-unavailable') return cause
   return new RemitError('store-unavailable', `The store is unavailable: ${messageOf(cause)}`, { cause })
 }
 

@@ -8,6 +8,9 @@ export function registerRuns(program: Command): void {
 
   adminOptions(runs.command('list'))
     .description('show runs, newest first')
+    .option('--limit <n>', 'how many to show (default: 100, or all with --json)')
+    .option('--after <cursor>', 'go on from where an earlier page ended')
+    .option('--user <user>', "show one user's runs")
     .action(async (options) => (await import('./list.ts')).list(options))
 
   adminOptions(runs.command('show'))

@@ -2,6 +2,7 @@ import { Hono } from 'hono'
 import type { App } from '../../http/listener.ts'
 import { messageOf } from '../../model/errors.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
+import type { Store } from '../../store/store.ts'
 import { VERSION } from '../../version.ts'
 
 /**
@@ -21,7 +22,7 @@ export function healthRoutes(runtime: Runtime, isDraining: () => boolean): App {
 async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boolean } & Record<string, unknown>> {
   const now = runtime.current()
   const { error, restart_needed } = runtime.status
-  const store = await now.store.read('health', ['ping']).then(() => undefined, messageOf)
+  const store = await storeHealth(now.store)
   const log = now.decisionLog.check()
   const issuers = [...now.issuers].map(
     ([name, source]) => [name, { keys: source.keys().length, error: source.error() }] as const,
@@ -30,9 +31,10 @@ async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boo
     ([name, it]) => [name, { ...it.connection.health, changed_tools: it.changedTools() }] as const,
   )
   const policy = now.policy?.status()
-  const ready = !draining && !store && !log && issuers.some(([, { keys }]) => keys > 0)
+  const ready = !draining && store.status !== 'failing' && !log && issuers.some(([, { keys }]) => keys > 0)
   const degraded =
     error ||
+    store.error ||
     now.decisionLog.problem ||
     now.decisionLog.upload?.error ||
     policy?.error ||
@@ -43,11 +45,21 @@ async function report(runtime: Runtime, draining: boolean): Promise<{ ready: boo
     ready,
     version: VERSION,
     config: { ...statusOf(error), restart_needed },
-    store: statusOf(store),
+    store,
     decision_log: { ...statusOf(log), warning: now.decisionLog.problem, upload_error: now.decisionLog.upload?.error },
     policy,
     issuers: Object.fromEntries(issuers),
     upstreams: Object.fromEntries(upstreams),
+  }
+}
+
+/** A full store leaves the gateway ready, since calls that need no new state pass, and runs can still be stopped. */
+async function storeHealth(store: Store): Promise<{ status: 'ok' | 'full' | 'failing'; error?: string }> {
+  try {
+    const [why] = await Promise.all([store.whyFull?.(), store.read('health', ['ping'])])
+    return why ? { status: 'full', error: `The store is full: ${why}` } : { status: 'ok' }
+  } catch (error) {
+    return statusOf(messageOf(error))
   }
 }
 

@@ -1,12 +1,14 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
 import { readRequest } from '../../http/json-request.ts'
+import { Refusal } from '../../http/refusal.ts'
 import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { codeOf, RemitError } from '../../model/errors.ts'
 import { narrowingSchema } from '../../model/grant.ts'
+import { check, summarise } from '../../model/problems.ts'
 import type { History } from '../../observe/history/history.ts'
 import { seenAgents, seenRuns } from '../../observe/history/reading.ts'
-import type { RunSummary } from '../../runs/directory.ts'
+import { CURSOR, MAX_PAGE, type RunSummary } from '../../runs/directory.ts'
 import { Draft } from '../../runs/draft.ts'
 import { removeLabel } from '../../runs/labels.ts'
 import { fields, RUN_SPACE } from '../../runs/records.ts'
@@ -19,13 +21,22 @@ const revokeSchema = z.strictObject({
   reason: reasonSchema,
 })
 const narrowSchema = z.strictObject({ grant: narrowingSchema, reason: reasonSchema })
+const pageSchema = z.object({
+  limit: z.coerce.number().int().min(1).max(MAX_PAGE).optional(),
+  after: z.string().regex(CURSOR, 'expected the `next` of an earlier page').optional(),
+  user: z.string().optional(),
+})
 
 /** `/admin/v1/runs` */
 export function runRoutes(runtime: Runtime, history: History | undefined): Hono<AdminEnv> {
   return new Hono<AdminEnv>()
     .get('/', async (c) => {
-      const runs = await runtime.current().directory.list()
-      return c.json({ runs: runs.filter((it) => maySee(c.var.operator, it)) })
+      const { operator } = c.var
+      const query = check(pageSchema, c.req.query())
+      if (!query.ok) throw new Refusal(400, 'invalid-request', `The request is invalid: ${summarise(query.problems)}`)
+      const user = hasRole(operator, 'viewer') ? query.value.user : operator.name
+      const { runs, next } = await runtime.current().directory.list({ ...query.value, user })
+      return c.json({ runs: runs.filter((it) => maySee(operator, it)), next })
     })
     .get('/:run', async (c) => {
       const now = runtime.current()
@@ -101,7 +112,7 @@ function about({ id, run, user }: RunSummary): { run_id: string; run: string; us
 async function visibleRun({ directory }: Snapshot, operator: Operator, reference: string): Promise<RunSummary> {
   if (hasRole(operator, 'viewer')) return directory.find(reference)
   const exact = /^[0-9a-f]{32}$/.test(reference) && (await directory.byId(reference))
-  const named = exact ? [exact] : (await directory.list()).filter(({ run }) => run === reference)
+  const named = exact ? [exact] : await directory.named(reference, operator.name)
   const own = named.find(operator.owns)
   if (own) return own
   throw new RemitError('not-found', `You have no run ${reference.slice(0, 256)}.`)

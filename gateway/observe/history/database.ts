@@ -53,6 +53,8 @@ export class HistoryDatabase {
       // The decision log is the record. This is a copy, and not worth making calls wait for the disk.
       this.#db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; PRAGMA journal_size_limit = 8388608')
       if (version === 0) this.transact(() => this.#db.exec(SCHEMA))
+      // From now on a wait for another process's lock would hold up every call.
+      this.#db.exec('PRAGMA busy_timeout = 0')
     } catch (error) {
       this.#db.close()
       throw error

@@ -16,10 +16,14 @@ export interface HistoryOptions {
   onDropped(count: number): void
   events: Events
   clock: Clock
+  /** The time by which retention is judged, if that is not the clock's. */
+  steadyTime?: Clock
   log: Logger
 }
 
 const FLUSH_DELAY_MS = 500
+/** How many entries wait while another process holds the file's lock. */
+const MAX_WAITING = 2000
 const PRUNE_INTERVAL_MS = 60_000
 const MAX_BYTES_IN_MEMORY = 16 * 1024 * 1024
 
@@ -125,7 +129,11 @@ export class History {
         return true
       })
       if (stored) this.#error = undefined
-      else {
+      else if (/locked/.test(this.#error ?? '') && queue.length < MAX_WAITING) {
+        this.#queue = [...items, ...queue]
+        this.#flushLater()
+        return
+      } else {
         // Their places will be given to others, whom a late outcome must not reach.
         for (const { entry } of items) entry.n = 0
         this.#options.onDropped(items.length)
@@ -136,9 +144,9 @@ export class History {
 
   /** One step now and the rest in later turns, so that calls get in between. */
   #prune(): void {
-    const { clock, retention } = this.#options
+    const { clock, steadyTime = clock, retention } = this.#options
     clearImmediate(this.#pruning)
-    const more = this.#guard(() => pruneStep(this.#db, this.#maxBytes, clock() - retention * 1000))
+    const more = this.#guard(() => pruneStep(this.#db, this.#maxBytes, steadyTime() - retention * 1000))
     this.#pruning = more ? setImmediate(() => this.#prune()) : undefined
   }
 

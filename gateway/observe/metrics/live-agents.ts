@@ -1,42 +1,49 @@
 import type { Events } from '../../decide/events.ts'
 import type { RunDirectory } from '../../runs/directory.ts'
 
-/** Counts live sub-agents in the store. After one look at every run, it reads only those that may have some. */
+/** One count reads no more runs than this, and takes the others as they were at their last reading. */
+const READ_PER_COUNT = 2000
+const MAX_REMEMBERED = 100_000
+
+/** Counts live sub-agents in the store: those of the newest runs at the first count, and of each run seen to have one since. */
 export class LiveAgents {
   readonly #directory: () => RunDirectory
-  /** Absent until the first count, so that a gateway which is never scraped keeps nothing. */
-  #runs: Set<string> | undefined
+  /** Each run's last count, the stalest first. Absent until the first count, so that a gateway which is never scraped keeps nothing. */
+  #runs: Map<string, number> | undefined
   #seeded = false
 
   constructor(directory: () => RunDirectory, events: Events) {
     this.#directory = directory
     events.on('decided', ({ record: { input }, caller }) => {
-      if (caller && (input.launch || caller.shown.chain.length > 1)) this.#runs?.add(caller.runId)
+      if (caller && (input.launch || caller.shown.chain.length > 1)) this.#note(caller.runId)
     })
   }
 
   async count(): Promise<number> {
-    this.#runs ??= new Set()
+    this.#runs ??= new Map()
     const runs = this.#runs
     if (!this.#seeded) {
-      for (const run of await this.#directory().list())
-        if (run.status === 'active' && run.subagents > 0) runs.add(run.id)
+      for (const run of (await this.#directory().list()).runs)
+        if (run.status === 'active' && run.subagents > 0) this.#note(run.id)
       this.#seeded = true
     }
-    let total = 0
-    for (const id of [...runs]) {
+    for (const [id, before] of [...runs].slice(0, READ_PER_COUNT)) {
       // Taken out first, so that a launch during the read puts it back.
       runs.delete(id)
       const live = await this.#liveIn(id).catch((error) => {
-        runs.add(id)
+        runs.set(id, before)
         throw error
       })
-      if (live > 0) runs.add(id)
-      total += live
+      if (live > 0) runs.set(id, live)
       // SQLite answers without ever yielding, and calls must not wait for a scrape.
       await new Promise(setImmediate)
     }
-    return total
+    return [...runs.values()].reduce((sum, live) => sum + live, 0)
+  }
+
+  /** It counts as one until it is read. */
+  #note(id: string): void {
+    if (this.#runs && !this.#runs.has(id) && this.#runs.size < MAX_REMEMBERED) this.#runs.set(id, 1)
   }
 
   async #liveIn(id: string): Promise<number> {

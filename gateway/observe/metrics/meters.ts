@@ -72,12 +72,16 @@ export class Meters {
       this.#storeFailures.inc()
       throw error
     }
+    const { findRuns, whyFull } = store
     return {
       read: (space, fields) => store.read(space, fields).catch(failed),
       readAll: (space) => store.readAll(space).catch(failed),
       commit: (space, change) => store.commit(space, change).catch(failed),
       spaces: (prefix) => store.spaces(prefix).catch(failed),
       close: () => store.close(),
+      findRuns: findRuns && ((query) => findRuns.call(store, query).catch(failed)),
+      whyFull: whyFull && (() => whyFull.call(store).catch(failed)),
+      steadyTime: store.steadyTime?.bind(store),
     }
   }
 

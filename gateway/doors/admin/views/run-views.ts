@@ -29,7 +29,7 @@ export class RunViews {
   constructor(runtime: Runtime, history: History | undefined) {
     this.#runtime = runtime
     this.#history = history
-    this.#newest = throttled(async () => (await runtime.current().directory.list()).slice(0, SEARCHED_RUNS))
+    this.#newest = throttled(async () => (await runtime.current().directory.list({ limit: SEARCHED_RUNS })).runs)
     this.#pending = async () => (await runtime.current().approvals.list()).filter(({ status }) => status === 'pending')
   }
 
