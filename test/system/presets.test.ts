@@ -1,35 +1,24 @@
 // Each preset against the real package, and the example that runs on three of them.
+
 import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
-import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { beforeAll, expect, onTestFinished, test } from 'vitest'
+import { pythonEnvironment } from '../../build/python.ts'
 import { ROOT } from '../../build/tools.ts'
 import { remit, run } from '../support/cli.ts'
 import { scratch, startGateway, writeSetup } from '../support/gateway.ts'
 import { connect, decisionOf, filesystemServer } from '../support/mcp.ts'
 import { CHROMIUM } from './console/browser.ts'
 
-const PYTHON_SERVERS = ['mcp-server-git==2026.10.19', 'mcp-server-fetch==2026.10.24']
 const npm = (name) => join(ROOT, 'node_modules/.bin', name)
-const venv = mkdtempSync(join(tmpdir(), 'remit-servers-'))
+let python
 
 beforeAll(() => {
-  execFileSync('python3', ['-m', 'venv', '--without-pip', venv])
-  execFileSync('python3', [
-    '-m',
-    'pip',
-    '--python',
-    join(venv, 'bin/python'),
-    'install',
-    '--quiet',
-    '--no-compile',
-    ...PYTHON_SERVERS,
-  ])
+  python = pythonEnvironment()
 }, 300_000)
-afterAll(() => rmSync(venv, { recursive: true, force: true }))
 
 /** Returns a function that calls a tool under a grant, and gives `ok` or the rule that refused it. */
 async function through(upstream) {
@@ -72,7 +61,7 @@ test('git and memory: a commit and a deletion are effects', async () => {
   execFileSync('git', ['init', '--quiet', repo_path])
   writeFileSync(join(repo_path, 'a'), '')
   const grant = { access: 'destructive', deny_effects: ['commit', 'delete'] }
-  const git = await through({ command: join(venv, 'bin/mcp-server-git'), preset: 'git' })
+  const git = await through({ command: join(python, 'mcp-server-git'), preset: 'git' })
   expect(await git(grant, 'git_add', { repo_path, files: ['a'] })).toBe('ok')
   expect(git.last().writes).toEqual([repo_path])
   expect(await git(grant, 'git_commit', { repo_path, message: 'x' })).toBe('effect-not-granted')
@@ -113,7 +102,7 @@ test.skipIf(!CHROMIUM)(
 test('real servers match the pins that were taken of them', async () => {
   const upstreams = {
     files: filesystemServer(scratch()),
-    web: { command: join(venv, 'bin/mcp-server-fetch'), preset: 'fetch' },
+    web: { command: join(python, 'mcp-server-fetch'), preset: 'fetch' },
   }
   const setup = writeSetup({ upstreams, pins: 'remit.lock' })
   expect((await remit(['tools', '--pin'], { cwd: setup.dir })).code).toBe(0)
@@ -128,7 +117,7 @@ test('real servers match the pins that were taken of them', async () => {
 }, 120_000)
 
 test('the example stops only the post that could leak', async () => {
-  const env = { PATH: join(venv, 'bin') + delimiter + process.env.PATH }
+  const env = { PATH: python + delimiter + process.env.PATH }
   const { code, stdout, stderr } = await run(npm('tsx'), ['examples/labels/main.ts'], { cwd: ROOT, env })
   expect(code, stderr).toBe(0)
   expect(stdout.match(/^(allowed|STOPPED) .*/gm)).toEqual([
