@@ -23,6 +23,7 @@ export const TOOLS = {
   helm: { spec: 'kubernetes-helm=4.2.0', neededFor: 'the tests of the Helm chart' },
   etcd: { spec: 'etcd=3.4.16', neededFor: 'installing the Helm chart on a real API server' },
   'kube-apiserver': { spec: 'kubernetes-server=1.34.3', neededFor: 'installing the Helm chart on a real API server' },
+  kubectl: { spec: 'kubernetes-client=1.34.3', neededFor: 'following the Kubernetes guide' },
 } satisfies Record<string, PinnedTool>
 
 export type ToolName = keyof typeof TOOLS

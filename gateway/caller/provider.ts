@@ -5,6 +5,7 @@ import { valueAt } from '../json/value.ts'
 import { nameSchema, type Principal, type UserClaims } from '../model/chain.ts'
 import { RemitError } from '../model/errors.ts'
 import type { Grant } from '../model/grant.ts'
+import { fitsPattern } from '../model/pattern.ts'
 import type { IssuerSettings } from './issuer.ts'
 
 /** The gateway's own OAuth client at a provider, with which it signs people in through a browser. */
@@ -19,6 +20,10 @@ export interface SignInSettings {
 export interface ProviderSettings extends IssuerSettings {
   audience: string[]
   user_claim: string
+  /** Patterns of the users who are let in. All are, if it is absent. */
+  users?: string[]
+  /** The claim that names a token's one run, so that its holder cannot start a fresh one. */
+  run_claim?: string
   grant: Grant
   sign_in?: SignInSettings
   /** What the gateway's metadata tells an MCP client to ask this provider for. */
@@ -35,11 +40,14 @@ export function providerPrincipal(provider: ProviderSettings, payload: JWTPayloa
   if (!ACCESS_TOKEN_TYPE.test(typ)) throw invalid("An identity provider's token must have typ at+jwt or JWT, or none.")
   if (isIdToken(payload, typ)) throw invalid('This is an ID token. Send the access token that came with it.')
   const { exp = 0, iat } = payload
+  const user = userOf(payload, provider.user_claim)
+  if (provider.users?.some((pattern) => fitsPattern(pattern, user)) === false)
+    throw invalid("The token's user is not among its identity provider's users in the gateway's configuration.")
   return {
     issuer: provider.issuer,
-    user: userOf(payload, provider.user_claim),
+    user,
     claims: pickClaims(payload, provider.claims),
-    run: runOf(payload),
+    run: provider.run_claim ? namedRun(payload, provider.run_claim) : runOf(payload),
     chain: [{ agent: 'main', exp, grant: provider.grant }],
     host: false,
     issuedAt: iat,
@@ -68,9 +76,17 @@ export function pickClaims(payload: JWTPayload, names: readonly string[] = []): 
   return names.length > 0 ? Object.fromEntries(found) : undefined
 }
 
-/** A name may hold dots, as `kubernetes.io` does, or be a path, as `realm_access.roles` is. */
+/** A name may hold dots, as `kubernetes.io` does, be a path, as `realm_access.roles` is, or both, as `kubernetes.io.pod` is. */
 function claimOf(payload: JWTPayload, name: string): unknown {
-  return Object.hasOwn(payload, name) ? payload[name] : valueAt(payload, ...name.split('.'))
+  const steps = name.split('.')
+  const length = steps.findLastIndex((_, i) => Object.hasOwn(payload, steps.slice(0, i + 1).join('.'))) + 1
+  return length > 0 ? valueAt(payload, steps.slice(0, length).join('.'), ...steps.slice(length)) : undefined
+}
+
+function namedRun(payload: JWTPayload, claim: string): string {
+  const run = nameSchema.safeParse(claimOf(payload, claim)).data
+  if (run === undefined) throw invalid(`The token needs a ${claim} claim of 1 to 256 characters, to name its run.`)
+  return run
 }
 
 /** The audience keeps most ID tokens out, but one application is often both the client and the API. */

@@ -38,6 +38,15 @@ export function buildProgram(): Command {
     .action(async (options) => (await import('./serve.ts')).serve(options))
 
   program
+    .command('check')
+    .description('check the configuration and its policy, as serve would when it starts')
+    .option('--allow-missing <names...>', 'folders and variables that may not be there yet')
+    .option('--offline', 'do not fetch a policy bundle from its URL')
+    .option('--ready <duration>', 'also start the gateway, give it this long to be ready, and stop it')
+    .addOption(configOption())
+    .action(async (options) => (await import('./check.ts')).check(options))
+
+  program
     .command('keygen')
     .description('make a signing key')
     .option('--out <file>', 'where to write the private key', 'orchestrator.jwk')

@@ -59,6 +59,11 @@ export function providersSchema(path: z.ZodType<string>): z.ZodType<ProviderSett
       ...issuerShape(path),
       audience: z.preprocess((it) => (typeof it === 'string' ? [it] : it), z.array(audience).min(1)),
       user_claim: claimName.default('sub'),
+      users: z
+        .array(z.string().min(1))
+        .min(1, 'expected a user or a pattern; or remove this, to let all in')
+        .optional(),
+      run_claim: claimName.optional(),
       grant: grantSchema.refine((it) => it.access !== undefined, {
         path: ['access'],
         error: `missing; add the most that its users' runs may do: ${ACCESS_LEVELS.join(', ')}`,

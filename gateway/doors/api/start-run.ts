@@ -30,7 +30,15 @@ export const startRun: ApiHandler = async (request) => {
   if (!user.principal.signedByProvider)
     throw new Refusal(403, 'not-owner', "Only an identity provider's access token can start or renew a run.")
   const { value } = await readRequest(request.incoming, startSchema, now.config.limits)
-  const { run = randomUUID(), ttl } = value
+  const provider = now.config.identity_providers.find((it) => it.issuer === user.principal.issuer)
+  const onlyRun = provider?.run_claim && user.principal.run
+  const { run = onlyRun ?? randomUUID(), ttl } = value
+  if (onlyRun && run !== onlyRun)
+    throw new Refusal(
+      403,
+      'not-owner',
+      `This access token has one run, ${onlyRun}. Leave run out, to start or renew it.`,
+    )
   const { chain: signedIn } = user.principal
   const earlier = await earlierTerms(now, user.as({ ...user.principal, run }))
   // A renewal that states no grant keeps the one that the run has, and does not fall back to the provider's.
