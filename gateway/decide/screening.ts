@@ -1,4 +1,5 @@
 // The second phase of a call: what its answer teaches the run, and how much of it the caller gets.
+
 import type { Caller } from '../caller/caller.ts'
 import type { Screened, ScreenOptions, screenMessage } from '../facts/results/screen.ts'
 import { singleLine, textAt } from '../json/text.ts'
@@ -10,6 +11,7 @@ import { FINDING_CLASSES, type Finding } from '../model/finding.ts'
 import type { ResultActions, Screening } from '../model/labels.ts'
 import { isLarge, offload } from '../model/offload.ts'
 import { giveLabels } from '../runs/labels.ts'
+import { fields } from '../runs/records.ts'
 import type { Deciding } from './admit.ts'
 import { evaluating, faultReason, policyFault } from './faults.ts'
 import { broughtBy } from './labelling.ts'
@@ -135,5 +137,7 @@ function statedLabels(response: JsonObject): string[] {
 async function takeLabels({ runs, masker }: ScreeningParts, call: AnsweredCall, labels: string[]): Promise<void> {
   const held = broughtBy(masker.value(labels), call.caller.chain, masker.text(call.name), call.decision)
   for (const caller of [call.caller, ...call.caller.alternatives])
-    await runs.amend(caller, [], (draft) => giveLabels(draft, agentPath(caller.chain), held))
+    await runs.amend(caller, [fields.agent(agentPath(caller.chain))], (draft) =>
+      giveLabels(draft, agentPath(caller.chain), held),
+    )
 }

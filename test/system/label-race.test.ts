@@ -7,12 +7,6 @@ import { reply, startMock } from '../support/mock-upstream.ts'
 
 const [ROUNDS, AT_ONCE, KILLS] = [1000, 10, 2]
 
-/** On a busy machine the store may time out. Such a call is refused with no decision on labels, so it is sent again. */
-async function decided(...call) {
-  const outcome = await tryTool(...call)
-  return outcome === 'store-unavailable' ? decided(...call) : outcome
-}
-
 onEachStore((_, storeSettings) => {
   test('a call sent the instant that a labelled result arrives is refused by another gateway, and after kill -9', async () => {
     const result = { content: [], _meta: { ifc: { confidentiality: 'private' } } }
@@ -37,9 +31,9 @@ onEachStore((_, storeSettings) => {
     // A sub-agent reads, and the root sends. Every other round's label comes with the result, which is the later way.
     const round = async (i, between) => {
       const run = await reading.offlineRun()
-      expect(await decided(reading, await run.delegate(), 'read', {}, i % 2 ? 'stating' : 'configured')).toBe('allow')
+      expect(await tryTool(reading, await run.delegate(), 'read', {}, i % 2 ? 'stating' : 'configured')).toBe('allow')
       between?.()
-      return decided(sending, run, 'write')
+      return tryTool(sending, run, 'write')
     }
     const outcomes = []
     while (outcomes.length < ROUNDS) outcomes.push(...(await times(AT_ONCE, round)))
@@ -49,6 +43,6 @@ onEachStore((_, storeSettings) => {
     }
     expect(tally(outcomes)).toEqual({ 'flow-not-allowed': ROUNDS + KILLS })
     expect(mock.got()).toEqual([])
-    expect(await decided(sending, await reading.offlineRun(), 'write')).toBe('allow')
+    expect(await tryTool(sending, await reading.offlineRun(), 'write')).toBe('allow')
   }, 300_000)
 })
