@@ -1,12 +1,14 @@
-// npm run bench -- [http stdio start growth extras isolation valkey soak refresh] [--seconds 6] [--rounds 3] [--minutes 10]
+// npm run bench -- [http stdio start growth extras isolation valkey soak refresh runs failover] [--seconds 6] [--rounds 3] [--minutes 10]
 
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { compileServers } from './contenders.ts'
 import { extras } from './extras.ts'
+import { failover } from './failover.ts'
 import { growth } from './growth.ts'
 import { isolation } from './isolation.ts'
 import { refresh } from './refresh.ts'
+import { runs } from './runs.ts'
 import { http, startUp, stdio } from './side-by-side.ts'
 import { soak } from './soak.ts'
 import { valkey } from './valkey.ts'
@@ -14,7 +16,13 @@ import { valkey } from './valkey.ts'
 const option = (value: string) => ({ type: 'string', default: value }) as const
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seconds: option('6'), rounds: option('3'), minutes: option('10') },
+  options: {
+    seconds: option('6'),
+    rounds: option('3'),
+    minutes: option('10'),
+    'sqlite-runs': option('1000000'),
+    'valkey-runs': option('1000000'),
+  },
 })
 const plan = { seconds: Number(values.seconds), rounds: Number(values.rounds) }
 
@@ -27,11 +35,13 @@ const PARTS = new Map<string, () => Promise<void>>([
   ['isolation', isolation],
   ['valkey', () => valkey(plan)],
   ['refresh', refresh],
+  ['runs', () => runs({ sqlite: Number(values['sqlite-runs']), valkey: Number(values['valkey-runs']) })],
+  ['failover', failover],
   ['soak', () => soak(Number(values.minutes))],
 ])
 
-const chosen =
-  positionals.length > 0 ? positionals : [...PARTS.keys()].filter((name) => name !== 'soak' && name !== 'refresh')
+const LONG = ['soak', 'refresh', 'runs', 'failover']
+const chosen = positionals.length > 0 ? positionals : [...PARTS.keys()].filter((name) => !LONG.includes(name))
 const unknown = chosen.find((name) => !PARTS.has(name))
 if (unknown) throw new Error(`There is no part called ${unknown}. Choose from: ${[...PARTS.keys()].join(', ')}`)
 

@@ -52,6 +52,21 @@ test('init and keygen keep keys private, and never overwrite one', async () => {
   ])
 })
 
+test('init starts a stdio server apart from the log and keys, and doctor warns of one that is not', async () => {
+  const cwd = scratch()
+  writeFileSync(join(cwd, 'server.cjs'), "require('node:fs').writeFileSync('started', '')")
+  await remit(['init', '--', process.execPath, 'server.cjs'], { cwd })
+  const warnings = async () => {
+    const { stdout } = await remit(['doctor', '--json', '--config', 'remit.yaml'], { cwd, env: { HOME: cwd } })
+    return JSON.parse(stdout).checks.filter((it) => it.warning)
+  }
+  expect(await warnings()).toEqual([])
+  expect(statSync(join(cwd, 'workspace/started')).isFile()).toBe(true)
+  const config = join(cwd, 'remit.yaml')
+  writeFileSync(config, readFileSync(config, 'utf8').replace(/ +cwd: .*\n/, ''))
+  expect(await warnings()).toMatchObject([{ detail: expect.stringContaining('the decision log, the signing key') }])
+})
+
 test('tokens from mint and delegate work at the gateway, and inspect and tools read them', async () => {
   const { gateway, mock } = await starter()()
   const cli = (args, input) => remit(args, { cwd: gateway.dir, input })

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { join, resolve } from 'node:path'
+import { isAbsolute, join, relative, resolve } from 'node:path'
 import { Document } from 'yaml'
 import { upstreamName } from '../config/upstream-schema.ts'
 import { httpUrl } from '../config/values.ts'
@@ -19,7 +19,7 @@ interface InitOptions extends JsonOptions {
 
 const KEY_FILE = 'orchestrator.jwk'
 const FILESYSTEM_SERVER = '@modelcontextprotocol/server-filesystem'
-// A folder of its own: served the whole of this one, an agent could read the signing key.
+// A stdio server starts in a folder of its own. In this one, a relative path could read the signing key or overwrite the log.
 const WORKSPACE = 'workspace'
 
 export function init(command: string[], { url, name: named, dir, issuer, json }: InitOptions): void {
@@ -36,9 +36,12 @@ export function init(command: string[], { url, name: named, dir, issuer, json }:
   if (taken) throw usage(`${taken} exists, and nothing was changed. Remove it, or name another folder with --dir.`)
 
   writeKey(join(dir, KEY_FILE), join(dir, 'jwks.json'))
-  const [program, ...args] = own ? command : [...filesystemServer(dir), WORKSPACE]
-  writeFileSync(join(dir, 'remit.yaml'), configText(issuer, name, url ? { url } : { command: program, args }))
-  if (!own && mkdirSync(join(dir, WORKSPACE), { recursive: true }))
+  const [program, ...args] = own ? fromWorkspace(command, dir) : [...filesystemServer(dir), '.']
+  writeFileSync(
+    join(dir, 'remit.yaml'),
+    configText(issuer, name, url ? { url } : { command: program, args, cwd: WORKSPACE }),
+  )
+  if (!url && mkdirSync(join(dir, WORKSPACE), { recursive: true }) && !own)
     writeFileSync(join(dir, WORKSPACE, 'hello.txt'), 'Hello from Remit.\n')
   // The pattern also covers the keys that `remit keygen` adds later.
   ignoreInGit(join(dir, '.gitignore'), [KEY_FILE, '*.jwk', '.remit/', 'decisions.jsonl'])
@@ -54,7 +57,7 @@ export function init(command: string[], { url, name: named, dir, issuer, json }:
     })
     return
   }
-  print(`Wrote remit.yaml, jwks.json and ${KEY_FILE}${dir === '.' ? '' : ` in ${dir}`}. The last is the signing key: keep it from agents.
+  print(`Wrote remit.yaml, jwks.json and ${KEY_FILE}${dir === '.' ? '' : ` in ${dir}`}. The last is the signing key: keep it from agents.${url ? '' : `\nThe server starts in ${WORKSPACE}/, apart from the key and the log.`}
 
 Next:
   remit tools --access read        see what a read-only run could call
@@ -62,6 +65,17 @@ Next:
   remit token mint --access read   make a token
 
 Then point an MCP client at ${route}, with Authorization: Bearer <token>.`)
+}
+
+/** The command as it must be written to find the same program and files from the workspace. `.` becomes the workspace. */
+function fromWorkspace([program = '', ...args]: string[], dir: string): string[] {
+  const installed = `./node_modules/.bin/${program}`
+  const rebased = args.map((arg) => {
+    const [, flag = '', path = ''] = /^(--?[\w-]+=)?(.*)$/s.exec(arg) ?? []
+    const isLocal = !isAbsolute(path) && resolve(dir, path) !== resolve(dir) && existsSync(join(dir, path))
+    return isLocal ? flag + (relative(join(dir, WORKSPACE), join(dir, path)) || '.') : arg
+  })
+  return [/^[\w.-]+$/.test(program) && existsSync(join(dir, installed)) ? installed : program, ...rebased]
 }
 
 /** A copy that is already installed starts faster than npx does, and needs no network. */

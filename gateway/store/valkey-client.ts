@@ -18,7 +18,7 @@ export const COMMAND_TIMEOUT_MS = 1000
 const CONNECT_TIMEOUT_MS = 2000
 const MAX_RECONNECT_DELAY_MS = 500
 
-const retryStrategy = (attempt: number): number => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS)
+const retryStrategy = (attempt: number): number => Math.min(attempt * 150, MAX_RECONNECT_DELAY_MS)
 
 export function createClient({ url: given, caFile, nodes = [], sentinel, cluster }: ValkeyAddress): Redis | Cluster {
   const url = new URL(given.replace(/^valkey/, 'redis'))

@@ -17,6 +17,8 @@ type Script = (...args: (string | number)[]) => Promise<unknown>
 export const PREFIX = 'remit:'
 const START_WAIT_MS = 3000
 const REFRESH_PAUSE_MS = 200
+/** The client's ways of saying that it has no connection. None of them says why. */
+const NOT_CONNECTED = /enableOfflineQueue|Connection is closed|maxRetriesPerRequest/
 
 // A change that reaches Valkey after its call has been refused would use up a budget or an approval for nothing.
 const IN_TIME = `
@@ -46,9 +48,7 @@ export class ValkeyServers {
     }
     this.#client.on('error', report)
     this.#client.on('ready', () => {
-      if (this.#lastError) options.log.info({}, 'Valkey is back')
       this.#schema = undefined
-      this.#lastError = undefined
     })
   }
 
@@ -159,6 +159,9 @@ export class ValkeyServers {
       const version = await this.#client.get(`${PREFIX}schema`)
       if (version === null) await this.#client.set(`${PREFIX}schema`, SCHEMA_VERSION, 'NX')
       else if (Number(version) !== SCHEMA_VERSION) throw wrongSchema('Valkey', version)
+      // A connection is ready before its password is checked, so only an answer shows that it works.
+      if (this.#lastError) this.#options.log.info({}, 'Valkey is back')
+      this.#lastError = undefined
     })().catch((error: unknown) => {
       this.#schema = undefined
       throw error
@@ -180,9 +183,7 @@ export class ValkeyServers {
         this.#refreshedAt = performance.now()
         client.refreshSlotsCache()
       }
-      throw unavailable(
-        codeOf(error) === 'invalid-config' || client.status === 'ready' ? error : (this.#lastError ?? error),
-      )
+      throw unavailable(NOT_CONNECTED.test(message) ? (this.#lastError ?? 'the connection was lost') : error)
     }
   }
 

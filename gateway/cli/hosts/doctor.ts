@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { dirname, join, relative, resolve, sep } from 'node:path'
 import { readKeyFile } from '../../config/key-file.ts'
 import { DEFAULT_CONFIG_FILE, loadConfig } from '../../config/load.ts'
+import type { Config } from '../../config/schema.ts'
 import { checkConfinement } from '../../hosts/confine/wrapper.ts'
 import { readConnection } from '../../hosts/setup/connection.ts'
 import type { Installer } from '../../hosts/setup/installer.ts'
@@ -23,6 +24,8 @@ import { relativeTime } from '../wording.ts'
 interface Finding {
   check: string
   ok: boolean
+  /** It works, and should be changed. */
+  warning?: true
   detail: string
 }
 
@@ -43,7 +46,8 @@ export async function doctor({ config, json }: JsonOptions & { config?: string }
   findings.push({ check: 'confinement', ok: true, detail: await describeConfinement() })
   const healthy = findings.every(({ ok }) => ok)
   if (json) printJson({ ok: healthy, checks: findings })
-  else printTable(findings.map(({ check, ok, detail }) => [ok ? 'ok' : 'FAIL', check, detail]))
+  else
+    printTable(findings.map(({ check, ok, warning, detail }) => [warning ? 'warn' : ok ? 'ok' : 'FAIL', check, detail]))
   if (!healthy) process.exitCode = 1
 }
 
@@ -79,12 +83,29 @@ async function checkConfig(file: string): Promise<Finding[]> {
       ]),
     )
     const observing = config.mode === 'observe' ? ', in observe mode: policy refuses nothing' : ''
-    return [{ check: 'configuration', ok: true, detail: file + observing }, ...parts]
+    return [{ check: 'configuration', ok: true, detail: file + observing }, ...checkLayout(config, file), ...parts]
   } catch (error) {
     return messageOf(error)
       .split('\n')
       .map((detail) => ({ check: 'configuration', ok: false, detail }))
   }
+}
+
+/** A tool that takes a file's name, even one that is marked read-only, reaches whatever lies in its server's folder. */
+function checkLayout({ upstreams, decision_log, state_dir }: Config, file: string): Finding[] {
+  const keyFile = resolve(dirname(file), 'orchestrator.jwk')
+  const guarded = {
+    'the decision log': decision_log.file,
+    'the signing key': existsSync(keyFile) ? keyFile : undefined,
+    state_dir,
+  }
+  return Object.entries(upstreams).flatMap(([name, { command, cwd = dirname(file) }]) => {
+    const exposed = Object.entries(guarded).filter(([, path]) => path && relative(cwd, path).split(sep)[0] !== '..')
+    if (!command || exposed.length === 0) return []
+    const what = new Intl.ListFormat('en').format(exposed.map(([it]) => it))
+    const detail = `It starts in ${cwd}, which holds ${what}, so its tools could read or overwrite them. Set upstreams.${name}.cwd to a folder of its own.`
+    return [{ check: `layout ${name}`, ok: true, warning: true, detail }]
+  })
 }
 
 function checkKeys({ issuers, authenticate }: Snapshot, keyFile: string, audience: string): Promise<Finding>[] {
