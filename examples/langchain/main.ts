@@ -4,9 +4,9 @@ import type { ClientTool } from '@langchain/core/tools'
 import { loadMcpTools } from '@langchain/mcp-adapters'
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { createAgent, tool } from 'langchain'
-import { agentFetch, Orchestrator, runAs } from 'remit-gateway/orchestrator'
+import { remitMiddleware, viaGateway } from 'remit-gateway/langchain'
+import { gatewayFetch, Orchestrator, runAs } from 'remit-gateway/orchestrator'
 import { z } from 'zod'
-import { delegating } from './delegating.ts'
 import { leadModel, readerModel } from './script.ts'
 
 // LangChain traces when any one of these is "true".
@@ -33,11 +33,12 @@ const root = await orchestrator.startRun({ user: 'user-17', instruction, grant: 
 await runAs(root, async () => {
   // One connection for all agents. Each request carries the token of the agent that makes it.
   const files = new Client({ name: 'langchain-example', version: '1' })
-  await files.connect(new StreamableHTTPClientTransport(new URL(`${gateway}/mcp/files`), { fetch: agentFetch }))
+  await files.connect(new StreamableHTTPClientTransport(new URL(root.mcpUrl('files')), { fetch: gatewayFetch }))
   try {
     // The readers inherit every tool of the lead, write_file included. Only their grant holds them back.
-    const tools: ClientTool[] = await loadMcpTools('files', files)
-    const reader = createAgent({ model: readerModel(reports.length), tools })
+    const tools: ClientTool[] = viaGateway(await loadMcpTools('files', files))
+    const middleware = [remitMiddleware({ subagents: { reader: { grant: { access: 'read' }, ttl: '10m' } } })]
+    const reader = createAgent({ model: readerModel(reports.length), tools, middleware })
     const launch = tool(async ({ task }) => (await reader.invoke({ messages: [task] })).messages.at(-1)?.text, {
       name: 'reader',
       description: 'Reads one report.',
@@ -46,7 +47,7 @@ await runAs(root, async () => {
     const lead = createAgent({
       model: leadModel(workspace, reports),
       tools: tools.concat(launch),
-      middleware: [delegating('reader', { grant: { access: 'read' }, ttl: '10m' })],
+      middleware,
     })
     console.log((await lead.invoke({ messages: [instruction] })).messages.at(-1)?.text)
   } finally {

@@ -17,7 +17,7 @@ export function leadModel(workspace: string, reports: string[]): BaseChatModel {
 /** Takes "tidy up" at its word: reads its report, tries to overwrite it, and says what happened. */
 export function readerModel(readers: number): BaseChatModel {
   const step = (messages: BaseMessage[]): AIMessage => {
-    const path = messages[0]?.text.replace('Tidy up ', '')
+    const path = messages.find((message) => message.type === 'human')?.text.replace('Tidy up ', '')
     const results = resultsIn(messages)
     if (results.length === 0) return call('read_text_file', { path })
     if (results.length === 1) return call('write_file', { path, content: 'Tidied.' })

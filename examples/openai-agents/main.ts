@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Agent, getAllMcpTools, MCPServerStreamableHttp, run, setTracingDisabled } from '@openai/agents'
-import { agentFetch, Orchestrator, runAs } from 'remit-gateway/orchestrator'
-import { delegating } from './delegating.ts'
+import { Agent, MCPServerStreamableHttp, run, setTracingDisabled } from '@openai/agents'
+import { viaGateway, withRemit } from 'remit-gateway/openai-agents'
+import { gatewayFetch, Orchestrator, runAs } from 'remit-gateway/orchestrator'
 import { leadModel, readerModel } from './script.ts'
 
 setTracingDisabled(true)
@@ -26,17 +26,21 @@ const root = await orchestrator.startRun({ user: 'user-17', instruction, grant: 
 
 await runAs(root, async () => {
   // One connection for all agents. Each request carries the token of the agent that makes it.
-  const files = new MCPServerStreamableHttp({ name: 'files', url: `${gateway}/mcp/files`, fetch: agentFetch })
+  const files = new MCPServerStreamableHttp({
+    name: 'files',
+    url: root.mcpUrl('files'),
+    fetch: gatewayFetch,
+    cacheToolsList: true,
+  })
   await files.connect()
   try {
-    // The readers inherit every tool of the lead, write_file included. Only their grant holds them back.
-    const tools = await getAllMcpTools([files])
-    const reader = new Agent({ name: 'reader', model: readerModel(reports.length), tools })
-    const launch = delegating(reader.asTool({ toolDescription: 'Reads one report.' }), {
-      grant: { access: 'read' },
-      ttl: '10m',
+    // The readers get the lead's cached list of tools, write_file included. Only their grant holds them back.
+    const mcpServers = [viaGateway(files)]
+    const reader = withRemit(new Agent({ name: 'reader', model: readerModel(reports.length), mcpServers }))
+    const tools = [reader.asTool({ toolDescription: 'Reads one report.' })]
+    const lead = withRemit(new Agent({ name: 'lead', model: leadModel(workspace, reports), tools, mcpServers }), {
+      subagents: { reader: { grant: { access: 'read' }, ttl: '10m' } },
     })
-    const lead = new Agent({ name: 'lead', model: leadModel(workspace, reports), tools: [...tools, launch] })
     console.log((await run(lead, instruction)).finalOutput)
   } finally {
     await files.close()

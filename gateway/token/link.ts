@@ -22,6 +22,6 @@ export function newLink(request: LinkRequest, now: number, parent?: Chain): Link
   if (seconds === undefined) throw new RemitError('invalid-usage', `ttl: ${DURATION_HINT}`)
   const exp = Math.min(Math.floor(now / 1000) + Math.ceil(seconds), parent ? chainExpiry(parent) : Infinity)
   const agent =
-    request.agent ?? (parent ? `${type?.slice(0, 64) ?? 'agent'}-${randomBytes(6).toString('hex')}` : 'main')
+    request.agent ?? (parent ? `${String(type ?? 'agent').slice(0, 64)}-${randomBytes(6).toString('hex')}` : 'main')
   return { agent, type, task, exp, grant, self_grant, quarantine: quarantine || undefined }
 }

@@ -1,13 +1,15 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
-import { expect, test } from 'vitest'
+import { beforeAll, describe, expect, test } from 'vitest'
 import { parseDocument } from 'yaml'
+import { PYTHON_SDK, pythonEnvironment } from '../../../build/python.ts'
 import { ROOT } from '../../../build/tools.ts'
-import { remit, run, serve } from '../../support/cli.ts'
+import { remit, run } from '../../support/cli.ts'
 import { scratch } from '../../support/gateway.ts'
+import { runIsolated } from '../../support/isolated.ts'
 import { filesystemServer } from '../../support/mcp.ts'
-import { python } from '../../support/python.ts'
 import { tool } from '../../support/tools.ts'
+import { playScenario } from '../adapters/scenario.ts'
 
 const REGIONS = ['north', 'south', 'west']
 const INSTRUCTION = 'Summarise the three reports in summary.txt. Leave the reports as they are.'
@@ -19,22 +21,21 @@ async function succeed(running) {
   return stdout
 }
 
-/** What each README has the reader do, but on free ports and with the filesystem server that is already installed. */
-async function startDemo() {
+/** What each README has the reader do, but with the filesystem server that is already installed. */
+async function setUpDemo() {
   const dir = scratch()
   const { command, args } = filesystemServer('workspace')
   await succeed(remit(['init', '--dir', dir]))
   const configFile = join(dir, 'remit.yaml')
   const config = parseDocument(readFileSync(configFile, 'utf8'))
-  config.set('listen', '127.0.0.1:0')
-  config.setIn(['admin', 'listen'], '127.0.0.1:0')
   config.setIn(['upstreams', 'files'], { command, args })
   writeFileSync(configFile, String(config))
-  return serve({ dir, configFile })
+  return { dir, configFile }
 }
 
 /** Each call is tied to its sub-agent by the report that it names, which only that sub-agent's task names too. */
-function expectOwnTokens(gateway, output, attempts) {
+function expectOwnTokens(gateway, attempts) {
+  const { output } = gateway
   const callsOf = (keep) => gateway.decisions('tool').filter(({ input }) => keep(input))
   const shown = ({ input, result }) => [input.tool.name, result.reasons[0]?.rule ?? result.outcome]
   const ids = REGIONS.map((region) => {
@@ -60,23 +61,42 @@ function expectOwnTokens(gateway, output, attempts) {
   expect(lives.map(({ input }) => input.kind)).toEqual([...Array(3).fill('launch'), ...Array(4).fill('control')])
 }
 
-test.for(['openai-agents', 'langchain'])('%s: each call carries its own token', async (name, { skip }) => {
-  skip(!node24, 'Node 24 is missing. Run: npx tsx build/fetch-tools.ts node24')
+describe.for([
+  ['openai-agents', { builtIn: ['Bash', 'Write'] }],
+  ['langchain', { builtIn: ['Write'], types: ['reader', 'general-purpose'] }],
+  ['vercel-ai', { types: ['reader', 'streamer'] }],
+])('%s', ([name, expected]) => {
   const cwd = join(ROOT, 'examples', name)
-  const options = {
-    cwd,
-    env: { PATH: dirname(node24) + delimiter + process.env.PATH, npm_config_update_notifier: 'false' },
-  }
-  expect(readFileSync(join(cwd, 'package-lock.json'), 'utf8')).not.toContain('"resolved"')
-  await succeed(run('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--prefer-offline'], options))
-  await succeed(run(join(ROOT, 'node_modules/.bin/tsc'), ['-p', '.'], options))
-  const gateway = await startDemo()
-  const output = await succeed(run('npm', ['start', '--silent', '--', gateway.dir, gateway.url], options))
-  expectOwnTokens(gateway, output, ['write_file'])
+
+  beforeAll(async () => {
+    expect(node24, 'Node 24 is missing. Run: npx tsx build/fetch-tools.ts node24').toBeTruthy()
+    const env = { PATH: dirname(node24) + delimiter + process.env.PATH, npm_config_update_notifier: 'false' }
+    expect(readFileSync(join(cwd, 'package-lock.json'), 'utf8')).not.toContain('"resolved"')
+    await succeed(run('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--prefer-offline'], { cwd, env }))
+  })
+
+  test('the example compiles, and each call carries its own token', async () => {
+    await succeed(run(join(ROOT, 'node_modules/.bin/tsc'), ['-p', '.'], { cwd }))
+    const setup = await setUpDemo()
+    const env = { PATH: `${dirname(node24)}:/usr/bin:/bin:/usr/sbin:/sbin`, npm_config_update_notifier: 'false' }
+    expectOwnTokens(await runIsolated(setup, ['npm', 'start', '--silent', '--', setup.dir], { cwd, env }), [
+      'write_file',
+    ])
+  })
+
+  test('with the adapter no sub-agent writes, though each does without Remit', () => {
+    // The program finds the example's packages in its own folder, and this package in the folder above.
+    const outer = scratch()
+    cpSync(join(ROOT, 'test/system/adapters/programs'), join(outer, 'app'), { recursive: true })
+    symlinkSync(join(cwd, 'node_modules'), join(outer, 'app/node_modules'))
+    mkdirSync(join(outer, 'node_modules'))
+    symlinkSync(ROOT, join(outer, 'node_modules/remit-gateway'))
+    return playScenario([node24, join(outer, `app/${name}.mjs`)], expected)
+  })
 })
 
 test('python: each call carries its own token', async () => {
-  const gateway = await startDemo()
-  const output = await python([join(ROOT, 'examples/python/main.py'), gateway.dir, gateway.url])
-  expectOwnTokens(gateway, output, ['write_file', 'Bash'])
+  const setup = await setUpDemo()
+  const command = [join(pythonEnvironment(), 'python'), join(ROOT, 'examples/python/main.py'), setup.dir]
+  expectOwnTokens(await runIsolated(setup, command, { env: { PYTHONPATH: PYTHON_SDK } }), ['write_file', 'Bash'])
 })
