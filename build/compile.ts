@@ -1,6 +1,6 @@
 // Compiles gateway/ into dist/, from scratch so that a removed file is never shipped.
 import { spawnSync } from 'node:child_process'
-import { chmodSync, rmSync } from 'node:fs'
+import { chmodSync, cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { buildConsole } from './console.ts'
 import { ROOT } from './tools.ts'
@@ -10,3 +10,4 @@ const tsc = join(ROOT, 'node_modules/typescript/bin/tsc')
 const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { cwd: ROOT, stdio: 'inherit' })
 if (status !== 0 || !buildConsole()) process.exit(1)
 chmodSync(join(ROOT, 'dist/cli/bin.cjs'), 0o755)
+cpSync(join(ROOT, 'gateway/hosts/hermes/plugin'), join(ROOT, 'dist/hosts/hermes/plugin'), { recursive: true })

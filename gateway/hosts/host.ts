@@ -27,6 +27,8 @@ export interface BuiltInTool {
   file?: string
   /** The argument that holds a patch, which names the files that it writes. */
   patch?: string
+  /** The values of its `action` argument with which it only reads. */
+  readingActions?: string[]
   effects?: Effect[]
   /** It may act beyond the agent's own machine. */
   remote?: boolean

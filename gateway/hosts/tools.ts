@@ -101,6 +101,7 @@ function describeKnown(
   settings: HostSettings,
   { cwd, cwdMayDiffer, planFolder }: Whereabouts,
 ): Omit<HostTool, 'tool'> & { access: Access } {
+  if (known.readingActions?.includes(args.action as string)) return { access: 'read', local: true, changes: NO_CHANGES }
   if (known.command) {
     const command = args[known.command]
     // A shell command that could not be read might do anything, anywhere.

@@ -10,8 +10,8 @@ export function registerHosts(program: Command): void {
     new Option('-c, --config <file>', 'the configuration (default: remit.yaml, if there is one)').env('REMIT_CONFIG')
 
   grantOptions(program.command('exec'))
-    .description('run Claude Code or Codex behind a gateway of its own, with no set-up')
-    .usage('[options] -- claude|codex [arguments...]')
+    .description('run Claude Code, Codex or Hermes behind a gateway of its own, with no set-up')
+    .usage('[options] -- claude|codex|hermes [arguments...]')
     .argument('<command...>', 'the host and its arguments')
     .addOption(new Option('--host <host>', 'which host it is, if the command does not show it').choices(NAMES))
     .option('--log <file>', 'where to write the decision log')

@@ -95,6 +95,7 @@ export async function undo(host: Installer): Promise<boolean> {
 
 /** With no record of them, as after the project was moved, they would otherwise block every tool for good. */
 function removeStrayHooks(host: Installer): boolean {
+  if (!host.hooksFile) return false
   const settings = readJsonFile(host.hooksFile())
   if (hasHooks(settings)) writeJsonFile(host.hooksFile(), withoutHooks(settings))
   return hasHooks(settings)

@@ -43,8 +43,8 @@ export interface Installer {
   resumeArgs(session: string): string[]
   /** The arguments that stop a session which runs in the background, where the host has such sessions. */
   stopArgs?(session: string): string[]
-  /** Where `remit setup` puts its hooks. */
-  hooksFile(): string
+  /** Where `remit setup` puts its hooks, if the host keeps them in a JSON file. */
+  hooksFile?(): string
   /** `command` is absent for `remit setup`. */
   findServers(command?: HostCommand): Promise<Servers>
   /** The arguments and variables that guard one process. Files that it needs go in `folder`. */

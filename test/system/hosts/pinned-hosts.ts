@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { pythonEnvironment } from '../../../build/python.ts'
 import { ROOT } from '../../../build/tools.ts'
 
 const CPU = { x64: 'x86_64', arm64: 'aarch64' }[process.arch]
@@ -19,9 +20,18 @@ export const CODEX = {
   spec: '@openai/codex@0.177.3',
   program: `@openai/codex-linux-${process.arch}/vendor/${CPU}-unknown-linux-musl/bin/codex`,
 }
+export const HERMES = { requirements: 'test/system/hosts/hermes-requirements.txt', program: 'hermes' }
+/** It brings a Claude Code of its own. */
+export const AGENT_SDK = {
+  name: 'claude-agent-sdk-0.3.358',
+  spec: '@anthropic-ai/claude-agent-sdk@0.3.358',
+  program: '@anthropic-ai/claude-agent-sdk/sdk.mjs',
+}
+export const PYTHON_AGENT_SDK = { requirements: 'test/system/hosts/agent-sdk-requirements.txt', program: 'python' }
 
-/** The path of a host's program, installed from npm under .tools/ on first use. Never a copy that is on PATH. */
-export function installed({ name, spec, program }) {
+/** The path of a host's program, installed from npm or PyPI under .tools/ on first use. Never a copy that is on PATH. */
+export function installed({ name, spec, program, requirements }) {
+  if (requirements) return join(pythonEnvironment(join(ROOT, requirements)), program)
   const prefix = join(ROOT, '.tools', name)
   const path = join(prefix, 'node_modules', program)
   if (existsSync(path)) return path

@@ -1,17 +1,20 @@
 // A host runs with an emptied environment, a temporary HOME, no privileges and no network but its own loopback.
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { onTestFinished } from 'vitest'
+import { ROOT } from '../../../build/tools.ts'
 import { CLI } from '../../support/cli.ts'
 import { scratch } from '../../support/gateway.ts'
 import { installed } from './pinned-hosts.ts'
 import { startModel } from './scripted-model.ts'
 
 const BRIDGE = fileURLToPath(new URL('bridge.mjs', import.meta.url))
+/** The sandbox's user cannot write beside a package, and Python would compile all of it at every start. */
+const BYTECODE = join(ROOT, '.tools/sandbox-bytecode')
 const NOBODY = 65534
 const TIMEOUT_MS = 180_000
 
@@ -22,6 +25,8 @@ export function createSandbox(host) {
   const [home, project, bin] = ['home', 'project', 'bin'].map((name) => join(dir, name))
   for (const folder of [home, project, bin, join(dir, 'tmp')]) mkdirSync(folder)
   symlinkSync(installed(host), join(bin, host.program.split('/').at(-1)))
+  mkdirSync(BYTECODE, { recursive: true })
+  chmodSync(BYTECODE, 0o1777)
   symlinkSync(process.execPath, join(bin, 'node'))
   writeFileSync(join(bin, 'remit'), `#!/bin/sh\nexec node "${CLI}" "$@"\n`, { mode: 0o755 })
   const env = {
@@ -32,6 +37,7 @@ export function createSandbox(host) {
     ANTHROPIC_BASE_URL: MODEL_URL,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_AUTOUPDATER: '1',
+    PYTHONPYCACHEPREFIX: BYTECODE,
   }
   const path = (name) => (name.startsWith('~/') ? join(home, name.slice(2)) : join(project, name))
   async function start(command, scripts = {}) {

@@ -14,7 +14,7 @@ export async function startModel(socket, scripts) {
   const model = { results: {}, heard: {}, tools: {}, finished: {} }
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => undefined)
-    const format = /\/messages(\?|$)/.test(request.url) ? anthropic : request.url.endsWith('/responses') && openai
+    const format = { messages: anthropic, responses: openai, completions: chat }[/(\w+)(\?|$)/.exec(request.url)?.[1]]
     if (!body || !format) return response.writeHead(200, { 'content-type': 'application/json' }).end('{}')
     const { name, step } = placeIn(format.turns(body, model.results))
     const scripted = name && body.tools?.length > 0
@@ -29,7 +29,7 @@ export async function startModel(socket, scripts) {
     if (scripted) model.finished[name] = calls.length === 0
     response.writeHead(200, { 'content-type': 'text/event-stream' })
     for (const event of format.events(calls, body))
-      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+      response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`)
     response.end()
   })
   await once(server.listen({ path: socket, writableAll: true }), 'listening')
@@ -102,5 +102,25 @@ const openai = {
       items.push({ type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Done.' }] })
     for (const item of items) yield { type: 'response.output_item.done', item }
     yield { type: 'response.completed', response: { id } }
+  },
+}
+
+/** OpenAI's older format, Chat Completions. */
+const chat = {
+  turns: (body, results) =>
+    body.messages.map(({ role, content, tool_call_id: id }) => {
+      if (id) results[idOf(id)] = textOf(content)
+      return { role, text: textOf(content ?? '') }
+    }),
+  *events(calls, { model }) {
+    const chunk = (choice) => ({ id: 'chat', object: 'chat.completion.chunk', model, choices: [{ index: 0, ...choice }] })
+    const tool_calls = calls.map(({ id, tool, input }, index) => ({
+      index,
+      id: `call_${id}`,
+      type: 'function',
+      function: { name: tool, arguments: JSON.stringify(input) },
+    }))
+    yield chunk({ delta: { role: 'assistant', ...(calls.length > 0 ? { tool_calls } : { content: 'Done.' }) } })
+    yield chunk({ delta: {}, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' })
   },
 }
