@@ -134,6 +134,20 @@ export class Agent {
     return gatewayUrl(this.#origin.options, `/mcp/${encodeURIComponent(upstream)}`)
   }
 
+  /** This run's root with a host token, which hooks need. By default it lasts the run's `ttl`, or else a day. */
+  async asHost(ttl: Duration = this.#origin.ttl ?? '24h'): Promise<Agent> {
+    const { signer, options } = this.#origin
+    if (this.#claims.remit.host) return this
+    if (!signer || this.chain.length > 1) {
+      const advice = 'Pass the root from `orchestrator.startRun`, or a token from `remit token mint --host`.'
+      throw new RemitError('invalid-usage', `Only the holder of the signing key can make a host token. ${advice}`)
+    }
+    const { exp: _, ...terms } = this.chain[0]
+    const claims = { ...this.#claims, remit: { ...this.#claims.remit, host: true } }
+    const link = newLink({ ...terms, ttl }, signer.clock())
+    return new Agent({ token: await signChain(claims, [link], signer, readUserClaims(this.#token)) }, { options })
+  }
+
   /**
    * Launches a sub-agent. With a gateway, a refused launch throws `RefusedError`. Without, it signs offline.
    *

@@ -19,10 +19,10 @@ export async function signChain(
   userClaims?: UserClaims,
 ): Promise<string> {
   const { aud, sub, remit } = claims
-  const { root_iss: iss = claims.iss, run, instruction } = remit
+  const { root_iss: iss = claims.iss, run, instruction, host } = remit
   const times = { iat: Math.floor(clock() / 1000), exp: lastLink(chain).exp }
   try {
-    return await mintToken({ iss, aud, sub, ...times, remit: { v: 1, run, instruction, chain } }, key, userClaims)
+    return await mintToken({ iss, aud, sub, ...times, remit: { v: 1, run, instruction, chain, host } }, key, userClaims)
   } catch (cause) {
     // The caller's options are at fault, as a gateway would say too, and not any token that it holds.
     throw cause instanceof RemitError ? new RemitError('invalid-usage', cause.message, { cause }) : cause

@@ -21,7 +21,12 @@ export const TOOLS: ToolTable = {
     effects: ['publish'],
   }),
   send_chat_message: { access: 'write', remote: true, effects: ['publish'], readingActions: ['list'] },
-  discord: { access: 'write', remote: true, effects: ['publish'], readingActions: ['fetch_messages', 'search_members'] },
+  discord: {
+    access: 'write',
+    remote: true,
+    effects: ['publish'],
+    readingActions: ['fetch_messages', 'search_members'],
+  },
   ...toolsNamed('terminal execute_code', { access: 'destructive', command: 'command' }),
   process: { access: 'destructive', readingActions: ['list', 'poll', 'log', 'wait'] },
   // A job runs later, in a session of its own, where the limits of this one do not bind.

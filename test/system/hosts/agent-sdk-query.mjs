@@ -11,7 +11,11 @@ let options = { model: 'claude-haiku-4-5', permissionMode: 'bypassPermissions', 
 if (grant) {
   const gateway = 'http://127.0.0.1:8787'
   const orchestrator = new Orchestrator({ issuer: 'test', privateKey: readJson('key.jwk'), gateway })
-  options = await remitOptions(await orchestrator.startRun({ user: 'ada', grant: JSON.parse(grant) }), ['files'], options)
+  options = await remitOptions(
+    await orchestrator.startRun({ user: 'ada', grant: JSON.parse(grant) }),
+    ['files'],
+    options,
+  )
 } else {
   options.mcpServers = { files: readJson('server.json') }
 }

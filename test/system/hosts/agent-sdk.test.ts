@@ -11,7 +11,8 @@ const PROGRAMS = {
   TypeScript: [AGENT_SDK, () => `node ${beside('agent-sdk-query.mjs')} ${installed(AGENT_SDK)}`],
   Python: [
     PYTHON_AGENT_SDK,
-    () => `PYTHONPATH=${PYTHON_SDK} ${join(dirname(installed(PYTHON_AGENT_SDK)), 'python')} ${beside('agent_sdk_query.py')}`,
+    () =>
+      `PYTHONPATH=${PYTHON_SDK} ${join(dirname(installed(PYTHON_AGENT_SDK)), 'python')} ${beside('agent_sdk_query.py')}`,
   ],
 }
 const PARTS = ['a', 'b', 'c']

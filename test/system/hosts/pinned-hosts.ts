@@ -27,7 +27,7 @@ export const AGENT_SDK = {
   spec: '@anthropic-ai/claude-agent-sdk@0.3.358',
   program: '@anthropic-ai/claude-agent-sdk/sdk.mjs',
 }
-export const PYTHON_AGENT_SDK = { requirements: 'test/system/hosts/agent-sdk-requirements.txt', program: 'python' }
+export const PYTHON_AGENT_SDK = { requirements: 'sdks/python/requirements.txt', program: 'python' }
 
 /** The path of a host's program, installed from npm or PyPI under .tools/ on first use. Never a copy that is on PATH. */
 export function installed({ name, spec, program, requirements }) {

@@ -113,7 +113,12 @@ const chat = {
       return { role, text: textOf(content ?? '') }
     }),
   *events(calls, { model }) {
-    const chunk = (choice) => ({ id: 'chat', object: 'chat.completion.chunk', model, choices: [{ index: 0, ...choice }] })
+    const chunk = (choice) => ({
+      id: 'chat',
+      object: 'chat.completion.chunk',
+      model,
+      choices: [{ index: 0, ...choice }],
+    })
     const tool_calls = calls.map(({ id, tool, input }, index) => ({
       index,
       id: `call_${id}`,

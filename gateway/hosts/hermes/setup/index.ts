@@ -20,10 +20,14 @@ export const installer: Installer = {
   inspect,
   async findServers(command) {
     // Python's argparse takes any unambiguous start of a flag.
-    const off = command?.args.find((it) => it.length > 3 && findFlag(command.args, [it]) && '--safe-mode'.startsWith(it))
+    const off = command?.args.find(
+      (it) => it.length > 3 && findFlag(command.args, [it]) && '--safe-mode'.startsWith(it),
+    )
     if (off) throw new RemitError('invalid-usage', `${off} turns plugins off, so tools would go unchecked. Remove it.`)
     const { servers } = await askHermes(command)
-    const names = Object.keys(servers).filter((it) => !/^(false|0|no|off)$/i.test(String(objectAt(servers, it).enabled)))
+    const names = Object.keys(servers).filter(
+      (it) => !/^(false|0|no|off)$/i.test(String(objectAt(servers, it).enabled)),
+    )
     return sortServers(
       names.map((name) => {
         const entry = objectAt(servers, name)

@@ -116,6 +116,19 @@ class Agent:
     def mcp_url(self, upstream: str) -> str:
         return self._origin.gateway.url(f"/mcp/{quote(upstream, safe='')}")
 
+    def as_host(self, ttl: Duration | None = None) -> "Agent":
+        """This run's root with a host token, which hooks need. By default it lasts the run's `ttl`, or else a day."""
+        claims, origin = self._claims, self._origin
+        if claims["remit"].get("host"):
+            return self
+        if not origin.signer or len(self.chain) > 1:
+            advice = "Pass the root from `Orchestrator.start_run`, or a token from `remit token mint --host`."
+            raise InvalidUsageError(f"Only the holder of the signing key can make a host token. {advice}")
+        terms = {key: value for key, value in self.chain[0].items() if key != "exp"}
+        link = new_link({**terms, "ttl": ttl or origin.ttl or "24h"}, origin.signer.clock())
+        token = origin.signer.sign({**claims, "remit": {**claims["remit"], "host": True}}, [link])
+        return Agent({"token": token}, Origin(origin.gateway, auto_renew=False))
+
     def _delegate(self, **options: Unpack[DelegateOptions]) -> Flow["Agent"]:
         """Launches a sub-agent. With a gateway, a refused launch raises `RefusedError`. Without, it signs offline."""
         check_options(options, DelegateOptions.__annotations__)

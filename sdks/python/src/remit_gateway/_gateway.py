@@ -48,6 +48,10 @@ class Gateway:
         self._timeout = seconds_of(options.get("timeout", 10), "timeout")
         self._tls = options.get("tls")
 
+    @property
+    def tls(self) -> ssl.SSLContext:
+        return self._tls or _default_tls()
+
     def url(self, path: str) -> str:
         if self.address is None:
             raise InvalidUsageError(f"{path} needs a gateway. Pass its address as the `gateway` option.")
@@ -88,7 +92,7 @@ class Gateway:
         headers = {"authorization": f"Bearer {token}", "content-type": "application/json", "prefer": f"wait={wait}"}
         request = httpx.Request(method, self.url(route), headers=headers, content=content)
         request.extensions["timeout"] = httpx.Timeout(self._timeout, read=self._timeout + wait).as_dict()
-        tls = self._tls or _default_tls()
+        tls = self.tls
 
         # A client serves one request, so that an agent may cross threads, event loops and forks, and needs no closing.
         def send() -> httpx.Response:

@@ -89,6 +89,8 @@ class Signer:
             links = [{**link, **_prose(link, "task", task_bytes)} for link in chain]
             instruction = _prose(remit, "instruction", instruction_bytes)
             payload["remit"] = {"v": 1, "run": remit["run"], **instruction, "chain": links}
+            if remit.get("host"):
+                payload["remit"]["host"] = True
             token = jwt.PyJWS().encode(json_of(payload), self._key, self._algorithm, self._headers)
             if len(token) <= MAX_TOKEN_BYTES:
                 return token
