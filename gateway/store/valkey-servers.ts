@@ -16,7 +16,7 @@ type Script = (...args: (string | number)[]) => Promise<unknown>
 
 export const PREFIX = 'remit:'
 const START_WAIT_MS = 3000
-const REFRESH_PAUSE_MS = 200
+const RETRY_PAUSE_MS = 200
 /** The client's ways of saying that it has no connection. None of them says why. */
 const NOT_CONNECTED = /enableOfflineQueue|Connection is closed|maxRetriesPerRequest/
 
@@ -34,6 +34,7 @@ export class ValkeyServers {
   #schema: Promise<void> | undefined
   #lastError: string | undefined
   #refreshedAt = 0
+  #closed = false
 
   constructor(options: ServerOptions) {
     this.#options = options
@@ -43,10 +44,19 @@ export class ValkeyServers {
         / Retrying.*?ms\./,
         '',
       )
+      // The client also says this each time that it has merely been through its list. A real fault comes with a cause.
+      if (message === 'All sentinels are unreachable.') return
       if (message !== this.#lastError) options.log.error({ error: message }, 'cannot reach Valkey')
       this.#lastError = message
     }
     this.#client.on('error', report)
+    this.#client.on('sentinelError', (error: Error) => {
+      if (error.message.endsWith('invalid reply: null')) report('the sentinels know no primary by store.sentinel.name')
+    })
+    // The client gives up for good if a sentinel announces a new primary while it is asking for one.
+    this.#client.on('end', () => {
+      setTimeout(() => this.#closed || this.#client.connect().catch(() => {}), RETRY_PAUSE_MS).unref()
+    })
     this.#client.on('ready', () => {
       this.#schema = undefined
     })
@@ -116,6 +126,7 @@ export class ValkeyServers {
   }
 
   close(): void {
+    this.#closed = true
     this.#client.disconnect()
   }
 
@@ -178,7 +189,7 @@ export class ValkeyServers {
       const client = this.#client
       if (!(client instanceof Cluster)) {
         if (message.startsWith('READONLY')) client.disconnect(true)
-      } else if (client.status === 'ready' && performance.now() - this.#refreshedAt > REFRESH_PAUSE_MS) {
+      } else if (client.status === 'ready' && performance.now() - this.#refreshedAt > RETRY_PAUSE_MS) {
         // A dead primary redirects nobody, so the others are asked who has its slots now.
         this.#refreshedAt = performance.now()
         client.refreshSlotsCache()
