@@ -1,7 +1,6 @@
 import { EventEmitter } from 'node:events'
 import { join } from 'node:path'
 import { Hono } from 'hono'
-import { destination, pino } from 'pino'
 import { DecisionLog } from './audit/decision-log.ts'
 import { LogKeeper } from './audit/keeper.ts'
 import { Sink } from './audit/sink.ts'
@@ -25,6 +24,7 @@ import { messageOf, RemitError } from './model/errors.ts'
 import type { Clock, Logger } from './model/runtime.ts'
 import type { History } from './observe/history/history.ts'
 import { Meters } from './observe/metrics/meters.ts'
+import { stderrLog } from './observe/stderr-log.ts'
 import { warnOfMistakes } from './runtime/config-checks.ts'
 import { type ConfigSource, ConfigWatcher } from './runtime/config-watcher.ts'
 import { startExporters } from './runtime/exporters.ts'
@@ -221,12 +221,4 @@ function openSink(file: string | undefined): Sink {
       `decision_log.file: cannot open it (${messageOf(error)}). Name a writable file.`,
     )
   }
-}
-
-function stderrLog(): Logger {
-  const stream = destination({ dest: 2, sync: true }).on('error', () => {})
-  return pino(
-    { base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    stream,
-  )
 }

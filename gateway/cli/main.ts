@@ -10,9 +10,9 @@ process.stdout.on('error', (error) => {
   if (codeOf(error) !== 'EPIPE') throw error
 })
 
-try {
-  await buildProgram().parseAsync()
-} catch (error) {
+buildProgram().parseAsync().catch(report)
+
+function report(error: unknown): void {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2
   } else {

@@ -12,5 +12,5 @@ test('only the arguments that a grant names reach the stock module', () => {
     { now: 0, state: [], run: { ended: false, subagents: 0, narrowings: [] }, spent: {} },
   )
   expect(input.length).toBeLessThan(1000)
-  expect(JSON.parse(input).arguments).toEqual({ '/repo': { values: ['cli'], paths: [] } })
+  expect(JSON.parse(input).arguments).toEqual({ '/repo': { values: ['cli'], paths: [], hosts: [] } })
 })

@@ -127,7 +127,8 @@ test('history that fails refuses no call, and says so', async () => {
   new Database(join(gateway.dir, '.remit/history.db')).exec('DROP TABLE blocks')
   const run = await gateway.offlineRun({ run: 'one' })
   await tryTool(gateway, run, 'read')
-  expect((await gateway.view('/runs')).notices).toEqual([expect.stringContaining('History is failing')])
+  const notices = async () => (await gateway.view('/runs')).notices
+  await expect.poll(notices, { timeout: 5000 }).toEqual([expect.stringContaining('History is failing')])
   expect(await tryTool(gateway, run, 'read')).toBe('allow')
   expect((await gateway.page('one')).agents).toHaveLength(1)
   expect(await (await fetch(`${gateway.adminUrl}/metrics`)).text()).toContain('remit_history_dropped_total 2')

@@ -6,19 +6,19 @@ import { EventEmitter } from 'node:events'
 import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { pino } from 'pino'
 import { DecisionLog } from '../../gateway/audit/decision-log.ts'
 import { Sink } from '../../gateway/audit/sink.ts'
 import { createGateway, loadConfig } from '../../gateway/index.ts'
 import { History } from '../../gateway/observe/history/history.ts'
 import { Meters } from '../../gateway/observe/metrics/meters.ts'
+import { stderrLog } from '../../gateway/observe/stderr-log.ts'
 import { generateKey, importSigningKey } from '../../gateway/token/keys.ts'
 import { CLI, run } from '../support/cli.ts'
 import { handleOn, writeSetup } from '../support/gateway.ts'
 import { callerIn, DECISIONS, fillLargeRun } from '../system/console/large-run.ts'
 
 const dir = mkdtempSync(join(tmpdir(), 'remit-measure-'))
-const parts = { version: '0', clock: Date.now, log: pino() }
+const parts = { version: '0', clock: Date.now, log: stderrLog() }
 
 async function cpuMs(work, times = 1) {
   const before = process.cpuUsage()

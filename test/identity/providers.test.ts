@@ -79,7 +79,8 @@ test('refuses wrong audiences, ID tokens and chains', async () => {
     expect([status, text]).toEqual([401, expect.stringContaining(why)])
   }
   expect(await tryTool(gateway, await accessToken({ remit }), 'destroy')).toBe('access-exceeded')
-  expect([...mock.got(), ...mock.got('ping')]).toEqual([])
+  // The gateway's health check is a ping too, under another id.
+  expect([...mock.got(), ...mock.got('ping').filter((it) => it.message.id === 1)]).toEqual([])
 })
 
 test("a token for one route's address opens that route alone, and the metadata names the provider", async () => {

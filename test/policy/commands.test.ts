@@ -60,7 +60,7 @@ describe.skipIf(!opa)('policy test and build', () => {
       'policy_test.rego': `package remit.policy
         test_same if format("%v") == "1"
         test_same if format("%#v") == "1"
-        test_cases[ip] if { some ip in ["10.0.0.1", "::ffff:10.0.0.1"]; net.cidr_contains("10.0.0.0/8", ip) }
+        test_cases[verb] if { some verb in ["%d", "%#v"]; format(verb) == "1" }
         test_wrong if { print("why"); false }
         test_mock if time.now_ns() == 5 with time.now_ns as 5
         todo_test_later if false`,
@@ -71,7 +71,7 @@ describe.skipIf(!opa)('policy test and build', () => {
     expect(results.sort()).toEqual([
       [2, 'pass', 'pass', undefined],
       [3, 'pass', 'fail', expect.stringContaining('%#v')],
-      [4, 'pass', 'fail', 'case: ::ffff:10.0.0.1'],
+      [4, 'pass', 'fail', expect.stringContaining('%#v')],
       [5, 'fail', 'skip', 'why'],
       [6, 'pass', 'pass', undefined],
       [7, 'skip', 'skip', undefined],

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events'
-import { pino } from 'pino'
 import { Masker } from '../../../gateway/audit/masker.ts'
 import { Caller } from '../../../gateway/caller/caller.ts'
 import { History } from '../../../gateway/observe/history/history.ts'
+import { stderrLog } from '../../../gateway/observe/stderr-log.ts'
 
 export const [AGENTS, DECISIONS] = [1000, 100_000]
 
@@ -31,7 +31,7 @@ export async function fillLargeRun(gateway) {
     retention: 3600,
     onDropped() {},
     clock: Date.now,
-    log: pino(),
+    log: stderrLog(),
   })
   for (let i = 2 * AGENTS; i < DECISIONS; i++) events.emit('decided', records[i % AGENTS])
   history.close()

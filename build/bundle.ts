@@ -1,0 +1,59 @@
+// Joins the `remit` command and the libraries that every gateway loads into one file, which starts in far less time and
+// memory than some 500 modules do. Programs that import the package, and worker threads, use the modules in dist/.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative } from 'node:path'
+import { build, type Plugin } from 'esbuild'
+import { ROOT } from './tools.ts'
+
+const DIST = join(ROOT, 'dist')
+const BUNDLE = join(DIST, 'cli/bundle.cjs')
+/** Every other package is loaded from node_modules, when a feature first needs it. */
+const BUNDLED =
+  /^(@hono\/node-server|@open-policy-agent\/opa-wasm|commander|eventsource-parser|hono|jose|lru-cache|prom-client|undici\/lib|yaml|zod)(\/|$)/
+
+const ownModules: Plugin = {
+  name: 'own-modules',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path, importer }) =>
+      importer.startsWith(DIST) && !BUNDLED.test(path) ? { external: true } : undefined,
+    )
+    // A module finds its neighbours from where it lies in dist/, and a library that it requires by name is bundled too.
+    bundler.onLoad({ filter: /\.js$/ }, ({ path }) => {
+      if (!path.startsWith(DIST)) return undefined
+      const url = `new URL(${JSON.stringify(relative(dirname(BUNDLE), path))}, BUNDLE_URL).href`
+      const source = readFileSync(path, 'utf8').replace(
+        /(?:createRequire\(import\.meta\.url\)|\bload)(?=\('[@a-z])/g,
+        'require',
+      )
+      return { contents: source.replaceAll('import.meta.url', url) }
+    })
+  },
+}
+
+export async function bundleCommand(): Promise<void> {
+  const { metafile } = await build({
+    entryPoints: [join(DIST, 'cli/main.js')],
+    outfile: BUNDLE,
+    absWorkingDir: ROOT,
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    format: 'cjs',
+    minifyWhitespace: true,
+    lineLimit: 500,
+    legalComments: 'none',
+    banner: { js: `"use strict";const BUNDLE_URL=require("node:url").pathToFileURL(__filename);` },
+    plugins: [ownModules],
+    metafile: true,
+    logLevel: 'warning',
+  })
+  const packages = Object.keys(metafile.inputs).flatMap((it) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(it)?.[0] ?? [])
+  writeFileSync(`${BUNDLE}.LICENSES.txt`, [...new Set(packages)].sort().map(licenceOf).join('\n\n'))
+}
+
+function licenceOf(folder: string): string {
+  const read = (name: string): string => readFileSync(join(ROOT, folder, name), 'utf8')
+  const { name, version, license } = JSON.parse(read('package.json'))
+  const files = readdirSync(join(ROOT, folder)).filter((it) => /^(licen[cs]e|notice)/i.test(it))
+  return [`== ${name} ${version} (${license})`, ...files.map(read)].join('\n')
+}
