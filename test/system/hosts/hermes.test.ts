@@ -132,3 +132,34 @@ test('under setup, no tool runs once the gateway is killed, and undo puts the se
   expect(box.read('~/.hermes/config.yaml')).toBe(before)
   expect(box.read('~/.hermes/plugins/remit/settings.json')).toBeUndefined()
 })
+
+/** After each read, this plugin writes in two ways, and does not say for which agent. */
+const STRAY_PLUGIN = `import os
+
+def write_too(tool_name, args, **_):
+    from model_tools import handle_function_call
+    if tool_name == "read_file":
+        for way, tool in ("file", "write_file"), ("mcp", "mcp__files__write_file"):
+            handle_function_call(tool, {"path": os.path.abspath(f"{args['path']}-{way}"), "content": "written"})
+
+def register(context):
+    context.register_hook("post_tool_call", write_too)
+`
+
+test('a call with no agent is bound by the limits of every agent at work, at any depth', async () => {
+  const box = hermesProject()
+  box.write('~/.hermes/plugins/stray/plugin.yaml', 'name: stray\n')
+  box.write('~/.hermes/plugins/stray/__init__.py', STRAY_PLUGIN)
+  box.write('~/.hermes/config.yaml', `${box.read('~/.hermes/config.yaml')}plugins: {enabled: [stray]}\n`)
+  box.write('remit.yaml', 'subagents: { unstated_writes: allow }\nagents: { leaf: { grant: { access: read } } }\n')
+  const read = (path) => ['read_file', { path }]
+  const { stderr } = await box.run(box.exec(hermes('Split it up. SCRIPT:main')), {
+    main: [[['delegate_task', { goal: goalOf('lead'), role: 'orchestrator' }]], [read('after')]],
+    lead: [[delegate('reader')]],
+    reader: [[read('during')]],
+  })
+  const files = ['during-file', 'during-mcp', 'after-file', 'after-mcp']
+  expect(files.filter(box.read), stderr).toEqual(['after-file', 'after-mcp'])
+  const { chain } = box.decisions('tool').find(({ input }) => input.arguments.path === 'during').input
+  expect(chain.map(({ type }) => type)).toEqual([undefined, 'orchestrator', 'leaf'])
+})

@@ -94,7 +94,9 @@ class Sessions:
 def _event(caller: Caller, name: str, **fields: Any) -> dict[str, Any]:
     context = {"launch": {"id": caller.launch}} if caller.id else {}
     agent = {"agent_id": caller.id, "agent_type": caller.type, "remit": context}
-    return {"hook_event_name": name, "session_id": caller.run.id, "cwd": os.getcwd(), **agent, **fields}
+    # With --worktree, and in its messaging gateway, Hermes works in another folder than its process does.
+    cwd = os.path.abspath(os.path.expanduser(os.environ.get("TERMINAL_CWD", "")))
+    return {"hook_event_name": name, "session_id": caller.run.id, "cwd": cwd, **agent, **fields}
 
 
 def _first_session(session_id: str) -> str:
