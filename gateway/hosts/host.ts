@@ -14,7 +14,7 @@ export interface Host {
   installer(): Promise<Installer>
 }
 
-/** A host's built-in tools, by the names that grants give them after `host/`. docs/hosts.md publishes each table. */
+/** A host's built-in tools, by the names that grants give them after `host/`. The docs publish each table. */
 export type ToolTable = Record<string, BuiltInTool>
 
 export interface BuiltInTool {

@@ -9,7 +9,10 @@ export function registerToken(program: Command): void {
     .option('--user <user>', 'the person whom the run acts for (default: your login name)')
     .option('--run <name>', "the run's name (default: a random one)")
     .option('--instruction <text>', 'what the user asked for')
-    .option('--host', 'a host token, for the hooks of Claude Code or Codex: without --run, each session is a run')
+    .option(
+      '--host',
+      'a host token, for the hooks of Claude Code, Codex or Hermes: without --run, each session is a run',
+    )
     .option('--issuer <issuer>', "the token's iss (default: the configuration's)")
     .option('--audience <audience>', "the token's aud (default: the configuration's)")
     .action(async (options) => (await import('./mint.ts')).mint(options))

@@ -151,7 +151,10 @@ test('a call with no agent is bound by the limits of every agent at work, at any
   box.write('~/.hermes/plugins/stray/plugin.yaml', 'name: stray\n')
   box.write('~/.hermes/plugins/stray/__init__.py', STRAY_PLUGIN)
   box.write('~/.hermes/config.yaml', `${box.read('~/.hermes/config.yaml')}plugins: {enabled: [stray]}\n`)
-  box.write('remit.yaml', 'subagents: { unstated_writes: allow }\nagents: { leaf: { grant: { access: read } } }\n')
+  box.write(
+    'remit.yaml',
+    'subagents: { unstated_writes: allow }\nagents: { leaf: { grant: { access: read } }, "*": {} }\n',
+  )
   const read = (path) => ['read_file', { path }]
   const { stderr } = await box.run(box.exec(hermes('Split it up. SCRIPT:main')), {
     main: [[['delegate_task', { goal: goalOf('lead'), role: 'orchestrator' }]], [read('after')]],
