@@ -184,7 +184,9 @@ function turnEndOf({ background_tasks: tasks, session_crons: crons, agent_id: ag
 /** A shell can start a host on this very session, or type into its terminal. This sees only the plain way to do so. */
 function typedByShell(command: unknown): AgentText[] {
   const tries =
-    typeof command === 'string' && command.includes(LIFT_PROMPT) && /\b(claude|codex|hermes|tmux|screen)\b/.test(command)
+    typeof command === 'string' &&
+    command.includes(LIFT_PROMPT) &&
+    /\b(claude|codex|hermes|tmux|screen)\b/.test(command)
   return tries ? [{ text: LIFT_PROMPT, anywhere: true }] : []
 }
 

@@ -78,10 +78,12 @@ describe.each(Object.entries(PROGRAMS))('%s', (_, [host, program]) => {
     for (const part of PARTS) {
       expect(results[`${part}_0_0`]).toContain('the original notes')
       expect(heard[part]).toContain('Do not modify anything')
+      // The gateway lists only the tools that the run may call. The list may be asked for before the prompt, or after.
+      expect(results[`${part}_1_0`]).toMatch(/No such tool|\[access-exceeded]/)
       const calls = box
         .decisions('tool')
-        .filter(({ input }) => new RegExp(`[/ ]${part}-`).test(JSON.stringify(input.arguments)))
-      expect(calls.map(rulesOf)).toEqual(['allow', ...Array(3).fill('access-exceeded')])
+        .filter(({ input }) => new RegExp(`[/ ]${part}-(notes|file|bash)`).test(JSON.stringify(input.arguments)))
+      expect(calls.map(rulesOf)).toEqual(['allow', 'access-exceeded', 'access-exceeded'])
       for (const { input } of calls) {
         expect(input).toMatchObject({ user: 'ada', chain: [{ agent: 'main' }, { task: `Look at it. SCRIPT:${part}` }] })
         agents.add(input.chain[1].agent)
@@ -100,7 +102,7 @@ describe.each(Object.entries(PROGRAMS))('%s', (_, [host, program]) => {
     const main = [[box.writeCall('early.txt'), box.mcpWrite('mcp.txt')], killGateway]
     const { stderr, results } = await box.query('Go on.', { main }, { access: 'write', deny_tools: ['files/write_*'] })
     expect(['early.txt', 'mcp.txt', 'late.txt'].filter(box.read), stderr).toEqual(['early.txt'])
-    expect(results.main_0_1).toContain('Refused by Remit')
+    expect(results.main_0_1).toContain('No such tool')
     expect(results.main_1_0).toContain('so nothing may run')
   })
 })
