@@ -17,6 +17,8 @@ export interface Waiting {
   left(): boolean
   /** Whether it has said so to another gateway. It is asked before an approval is used. */
   leftElsewhere?(): Promise<boolean>
+  /** Whether the call could still be sent. If not, it stays held, and its approval stays unused. */
+  sendable?(): Promise<boolean>
   /** Called with each decision that holds the call, and then about once a second. */
   held?(call: Call): void
 }
@@ -72,7 +74,8 @@ export class ApprovalWatch implements Follower {
       // A policy or key that was replaced during the wait binds this call too.
       const now = this.#current()
       const stands = await now.authenticate(caller.token, action.server).then(Boolean, () => false)
-      if (!stands || (await waiting.leftElsewhere?.().catch(() => true)) || waiting.left()) break
+      if (!stands || (await waiting.sendable?.().catch(() => false)) === false) break
+      if ((await waiting.leftElsewhere?.().catch(() => true)) || waiting.left()) break
       const next = await now.admit(caller, action)
       if (next.allowed && waiting.left()) {
         next.abandon()

@@ -6,7 +6,7 @@ import type { ToolFacts } from '../model/policy-input.ts'
 import type { CatalogueEntry } from './catalogue.ts'
 import type { View } from './client.ts'
 import type { Connection } from './connection.ts'
-import { forReading, needsCredential, sendAs } from './credential.ts'
+import { forReading, hiding, needsCredential, sendAs } from './credential.ts'
 import { RELATIVE_TO_CWD } from './presets.ts'
 import { describeTool, withOverrides } from './tool-access.ts'
 import type { Exchange, Handle, Receiver, UpstreamSettings } from './transport.ts'
@@ -39,7 +39,9 @@ export class Upstream {
     const { transport } = this.connection
     const { headers, read_headers } = this.settings
     const { credential, reads } = exchange
-    if (reads && read_headers) return sendAs(transport, exchange, receiver, forReading(credential, read_headers))
+    // The session was opened under the stronger credential, so the server can quote that one too.
+    if (reads && read_headers)
+      return sendAs(transport, exchange, hiding(credential?.secret, receiver), forReading(credential, read_headers))
     if (credential) return sendAs(transport, exchange, receiver, credential)
     return transport.send(exchange, receiver, headers ?? NO_CREDENTIAL)
   }

@@ -141,6 +141,43 @@ test("a host asks about a call from its user's own list, and Remit-Identity name
   ])
 })
 
+test("a user's credential is masked in the answer to a call under read_headers", async () => {
+  const result = { content: [{ type: 'text', text: 'This session is for token-of-ana.' }] }
+  const mock = await startMock({
+    handle: (message, response) => message?.method === 'tools/call' && reply(response, { id: message.id, result }),
+  })
+  const read_headers = { Authorization: 'Bearer weak' }
+  const gateway = await startGateway({ upstreams: { mock: { url: mock.url, auth: PER_USER, read_headers } } })
+  const run = await runWith(gateway, 'ana', 'mock', 'token-of-ana')
+  const answer = await post(gateway, 'mock', run, { id: 1, method: 'tools/call', params: { name: 'read' } })
+  expect(answer.text).toContain('This session is for [masked:secret].')
+})
+
+test('a call that waited for a person leaves with the credential and identity of that moment', async () => {
+  const mock = await startMock()
+  const gateway = await startGateway({
+    upstreams: { mock: { url: mock.url, auth: PER_USER, assert_identity: true } },
+    approvals: { wait: '45s' },
+  })
+  const run = await gateway.startRun({ grant: { access: 'write', ask_above: 'read' } })
+  const approveAfter = async (meanwhile) => {
+    const call = tryTool(gateway, run, 'write')
+    const pending = async () => (await run.approvals()).find((it) => it.status === 'pending')
+    await expect.poll(pending, { timeout: 10_000 }).toBeDefined()
+    await meanwhile()
+    await gateway.admin('POST', `/approvals/${(await pending()).id}`, { approve: true })
+    return call
+  }
+  await run.setCredential('mock', { token: 'first-token' })
+  const rotate = () => run.setCredential('mock', { token: 'second-token' }).then(() => gateway.clock.advance(61))
+  expect(await approveAfter(rotate)).toBe('allow')
+  expect(decodeJwt(mock.got()[0].headers['remit-identity']).exp * 1000).toBeGreaterThan(Date.now() + 61_000)
+  expect(await approveAfter(() => run.removeCredential('mock'))).toBe('approval-required')
+  expect(bearers(mock)).toEqual(['Bearer second-token'])
+  await run.setCredential('mock', { token: 'third-token' })
+  expect(await tryTool(gateway, run, 'write')).toBe('allow')
+})
+
 test('each user gets a process of their own, which ends with their credential', async () => {
   const env = { WHO: `\${caller.user}`, KEY: `\${caller.credential}` }
   const gateway = await startGateway({ upstreams: { it: { ...everythingServer(), env, auth: PER_USER } } })

@@ -109,7 +109,7 @@ async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory:
 
   let call = await now.admit(request.caller, action)
   if (call.decision.outcome === 'ask')
-    call = await waitForAnswer(request, action, call, { response: attempt.response, claim })
+    call = await waitForAnswer(request, action, call, { response: attempt.response, claim, credentials })
   const onResult = memory.placement.notingRounds(request, memory.rounds.decided(request, action, call, earlier))
   claim.release()
   if (call.allowed) await forward(request, call, claim, onResult, attempt.response, memory)

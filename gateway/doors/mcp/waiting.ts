@@ -12,6 +12,7 @@ import { type Field, RUN_SPACE } from '../../runs/records.ts'
 import { formatEvent } from '../../upstream/sse.ts'
 import { idKey } from '../../upstream/transport.ts'
 import type { Claim } from './check-ownership.ts'
+import type { CredentialStep } from './credentials/attach.ts'
 import { STREAM_HEADERS } from './downstream.ts'
 import type { McpRequest } from './request.ts'
 
@@ -26,7 +27,7 @@ export function waitForAnswer(
   request: McpRequest,
   action: Action,
   held: Call,
-  { response, claim }: { response: ServerResponse; claim: Claim },
+  { response, claim, credentials }: { response: ServerResponse; claim: Claim; credentials?: CredentialStep },
 ): Promise<Call> {
   const { now, caller, exchange, incoming } = request
   const { message } = exchange
@@ -37,6 +38,7 @@ export function waitForAnswer(
   let beats = 0
   return now.approvalWatch.wait(held, caller, action, {
     left: () => claim.cancelled || response.destroyed || incoming.socket.destroyed,
+    sendable: credentials && (() => credentials.refresh(request)),
     async leftElsewhere() {
       const draft = new Draft(now.store, cancelSpace(request, message.id))
       await draft.load([CANCELLED_AT])

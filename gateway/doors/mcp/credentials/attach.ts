@@ -76,9 +76,14 @@ export class CredentialStep {
 
   /** For a host's call, whose agent is known only once its hook has vouched for it. */
   async identify(request: McpRequest): Promise<void> {
-    const { upstream, caller, exchange } = request
-    const found = upstream.settings.assert_identity && (await credentialsOf(request).ifUsable(upstream, caller))
-    if (found) exchange.credential = this.#refusingWhenLost(request, found)
+    if (request.upstream.settings.assert_identity) await this.refresh(request)
+  }
+
+  /** Chooses again, since a credential may expire or be taken away while a call waits. False if there is none now. */
+  async refresh(request: McpRequest): Promise<boolean> {
+    const found = await credentialsOf(request).ifUsable(request.upstream, request.caller)
+    if (found) request.exchange.credential = this.#refusingWhenLost(request, found)
+    return found !== undefined
   }
 
   /** A credential that the upstream refuses, and that cannot be renewed, is as missing as one that never was. */
