@@ -16,7 +16,7 @@ export interface HistoryOptions {
   onDropped(count: number): void
   events: Events
   clock: Clock
-  /** The time by which retention is judged, if that is not the clock's. */
+  /** A time that a jump of the clock does not move. */
   steadyTime?: Clock
   log: Logger
 }
@@ -25,6 +25,8 @@ const FLUSH_DELAY_MS = 500
 /** How many entries wait while another process holds the file's lock. */
 const MAX_WAITING = 2000
 const PRUNE_INTERVAL_MS = 60_000
+/** History holds arguments and is only a copy of the log, so a stop or a jump of up to a day does not delay its pruning. */
+const BELIEVED_JUMP_MS = 86_400_000
 const MAX_BYTES_IN_MEMORY = 16 * 1024 * 1024
 
 /**
@@ -146,7 +148,8 @@ export class History {
   #prune(): void {
     const { clock, steadyTime = clock, retention } = this.#options
     clearImmediate(this.#pruning)
-    const more = this.#guard(() => pruneStep(this.#db, this.#maxBytes, steadyTime() - retention * 1000))
+    const now = clock() - steadyTime() > BELIEVED_JUMP_MS ? steadyTime() : clock()
+    const more = this.#guard(() => pruneStep(this.#db, this.#maxBytes, now - retention * 1000))
     this.#pruning = more ? setImmediate(() => this.#prune()) : undefined
   }
 
