@@ -42,6 +42,8 @@ export interface GatewayOptions {
   log?: Logger
   /** The file that the configuration came from. The gateway then follows its changes. */
   watch?: ConfigSource
+  /** Where it emits what it decides, for a caller that wants to listen. */
+  events?: Events
 }
 
 export interface Gateway {
@@ -92,7 +94,7 @@ async function closeAll(closers: (() => unknown)[]): Promise<void> {
 
 async function start(
   given: Config,
-  { clock = Date.now, log = stderrLog(), store: givenStore, watch }: GatewayOptions,
+  { clock = Date.now, log = stderrLog(), store: givenStore, watch, events = new EventEmitter() }: GatewayOptions,
   onClose: (close: () => unknown) => void,
   isDraining: () => boolean,
 ): Promise<Omit<Gateway, 'close'>> {
@@ -103,7 +105,6 @@ async function start(
     admin: { ...it.admin, token: it.admin.token ?? generatedAdminToken(given.state_dir) },
   })
   const config = complete(given)
-  const events: Events = new EventEmitter()
   const meters = new Meters(events)
   const sink = openSink(config.decision_log.file)
   onClose(() => sink.close())

@@ -61,6 +61,7 @@ export function init(command: string[], { url, name: named, dir, issuer, json }:
 
 Next:
   remit tools --access read        see what a read-only run could call
+  remit call SERVER/TOOL a=b       make one call, and see the decision
   remit serve                      start the gateway
   remit token mint --access read   make a token
 

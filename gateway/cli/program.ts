@@ -2,6 +2,7 @@
 import { Command } from 'commander'
 import { VERSION } from '../version.ts'
 import { registerApprovals } from './approvals/index.ts'
+import { registerCall } from './call/index.ts'
 import { registerCredentials } from './credentials/index.ts'
 import { registerHosts } from './hosts/index.ts'
 import { registerLog } from './log/index.ts'
@@ -67,6 +68,8 @@ export function buildProgram(): Command {
     .addOption(configOption())
     .addOption(jsonOption())
     .action(async (names, options) => (await import('./tools.ts')).tools(names, options))
+
+  registerCall(program)
 
   program
     .command('limits')

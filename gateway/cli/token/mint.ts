@@ -17,7 +17,12 @@ interface MintOptions extends LinkOptions {
   host?: boolean
 }
 
-export async function mint(options: MintOptions): Promise<void> {
+export function mint(options: MintOptions): Promise<void> {
+  return printToken(rootToken(options), options.json)
+}
+
+/** Starts a run, and resolves with its root agent's token. */
+export async function rootToken(options: MintOptions): Promise<string> {
   const { user = process.env.USER || process.env.LOGNAME || 'user', run, instruction } = options
   const { grant, ...link } = linkRequest(options)
   const key = signingKeyOf(options)
@@ -25,8 +30,7 @@ export async function mint(options: MintOptions): Promise<void> {
     const { issuer: iss, audience: aud = DEFAULT_AUDIENCE } = addressing(options)
     const root = newLink({ ...link, grant: { access: 'read', ...grant } }, Date.now())
     const claims = { iss, aud, sub: user, iat: Math.floor(Date.now() / 1000), exp: root.exp }
-    const minting = mintToken({ ...claims, remit: { v: 1, host: true, run, instruction, chain: [root] } }, key)
-    return printToken(minting, options.json)
+    return mintToken({ ...claims, remit: { v: 1, host: true, run, instruction, chain: [root] } }, key)
   }
   const { privateKey, kid } = key
   const orchestrator = new Orchestrator({
@@ -34,10 +38,7 @@ export async function mint(options: MintOptions): Promise<void> {
     privateKey: { ...privateKey.export({ format: 'jwk' }), kid },
   })
   const started = orchestrator.startRun({ user, run, instruction, ...link, grant: { access: 'read', ...grant } })
-  await printToken(
-    started.then(({ token }) => token),
-    options.json,
-  )
+  return (await started).token
 }
 
 function addressing({ config, issuer, audience }: MintOptions): { issuer: string; audience?: string } {

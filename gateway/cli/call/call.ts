@@ -1,0 +1,166 @@
+// `remit call files/write_file path=a.txt content=hi` makes one real call, through the door that any MCP client uses.
+import { EventEmitter } from 'node:events'
+import { text } from 'node:stream/consumers'
+import { loadConfig } from '../../config/load.ts'
+import { statePath } from '../../config/state-dir.ts'
+import { httpUrl } from '../../config/values.ts'
+import type { Events } from '../../decide/events.ts'
+import { parseExact, stringifyExact } from '../../json/exact.ts'
+import { isObject, type JsonObject, tryParse, valueAt } from '../../json/value.ts'
+import type { Decision } from '../../model/decision.ts'
+import { RemitError } from '../../model/errors.ts'
+import { grantOf } from '../grant.ts'
+import type { ConfigOptions, GrantOptions, JsonOptions } from '../options.ts'
+import { oneLine, print, printJson } from '../output.ts'
+import { readToken } from '../token/common.ts'
+import { rootToken } from '../token/mint.ts'
+import { TERMINAL_LOG } from '../wording.ts'
+import { callTool, type ToolCall } from './client.ts'
+
+interface CallOptions extends GrantOptions, ConfigOptions, JsonOptions {
+  token?: string
+  run?: string
+  user?: string
+  instruction?: string
+  key?: string
+  issuer?: string
+  gateway?: string
+}
+
+interface Called {
+  /** The JSON-RPC response. */
+  answer: JsonObject
+  /** An allowed call's answer is the upstream's own, so only a gateway in this process can give its decision. */
+  recorded?: Decision
+}
+
+const HEADINGS = { allow: 'ALLOWED', deny: 'REFUSED', ask: 'HELD' }
+const ANY_LOOPBACK_PORT = { host: '127.0.0.1', port: 0 }
+
+export async function call(name: string, words: string[], options: CallOptions): Promise<void> {
+  const [, server, tool] = /^([^/]+)\/(.+)$/s.exec(name) ?? []
+  if (!server || !tool) throw usage(`Name the tool as server/tool, not ${name}. \`remit tools --all\` lists the names.`)
+  if (options.token === '-' && words.includes('-')) throw usage('Only one of the token and the arguments can be -.')
+  const request = { server, tool, args: await argumentsOf(words), token: await tokenOf(options) }
+  const { answer, recorded } = await (options.gateway
+    ? throughRunningGateway(options.gateway, request)
+    : throughOwnGateway(options.config, request))
+
+  const { result, error } = answer
+  // An upstream can write anything in its answer, so the gateway's own record comes first.
+  const stated = [valueAt(result, '_meta', 'remit/decision'), valueAt(error, 'data')].find(isDecision)
+  const decision = recorded ?? stated ?? { outcome: 'allow' as const, reasons: [], warnings: [] }
+  if (decision.outcome !== 'allow' || error || valueAt(result, 'isError')) process.exitCode = 1
+  if (options.json) return printJson({ decision, result, error })
+  printDecision(name, decision)
+  if (decision.outcome === 'allow') print(`\n${textOf(answer)}`)
+}
+
+async function argumentsOf(words: string[]): Promise<JsonObject> {
+  const args = new Map<string, unknown>()
+  for (const word of words) {
+    for (const [name, value] of entriesOf(word === '-' ? await text(process.stdin) : word)) {
+      if (args.has(name)) throw usage(`The argument ${name} is given twice.`)
+      args.set(name, value)
+    }
+  }
+  return Object.fromEntries(args)
+}
+
+function entriesOf(word: string): [string, unknown][] {
+  if (word.trimStart().startsWith('{')) {
+    const object = tryParse(word.trim(), parseExact)
+    if (isObject(object)) return Object.entries(object)
+    throw usage('The arguments start with { but are not JSON. Quote them whole, as in \'{"path": "a.txt"}\'.')
+  }
+  const [, name, isJson, given = ''] = /^([^=]+?)(:?)=(.*)$/s.exec(word) ?? []
+  if (!name) throw usage(`Give each argument as name=text or name:=JSON, not ${word.slice(0, 80)}.`)
+  const value = isJson ? tryParse(given, parseExact) : given
+  if (value === undefined) throw usage(`${name}:= needs JSON, such as 3, true or '["a"]'. For text, use ${name}=`)
+  return [[name, value]]
+}
+
+function tokenOf(options: CallOptions): Promise<string> {
+  const { token, run, user, instruction, key, issuer } = options
+  if (token === undefined) return rootToken({ ...options, ttl: '1h' })
+  if (grantOf(options) ?? run ?? user ?? instruction ?? key ?? issuer)
+    throw usage('Give either --token, or the flags that describe a new run.')
+  return readToken(token)
+}
+
+async function throughRunningGateway(url: string, request: ToolCall): Promise<Called> {
+  if (!httpUrl.safeParse(url).success) throw usage('--gateway: expected a URL, such as http://127.0.0.1:8787')
+  return { answer: await callTool(url.replace(/\/+$/, ''), request) }
+}
+
+/**
+ * This gateway has free ports, and the configuration's store and log. So it works with or without `remit serve`, obeys
+ * that gateway's revocations and approvals, and leaves the same record.
+ */
+async function throughOwnGateway(file: string, request: ToolCall): Promise<Called> {
+  const config = loadConfig(file)
+  const { server } = request
+  const upstream = Object.entries(config.upstreams).find(([name]) => name === server)
+  if (!upstream) throw usage(`There is no upstream ${server}. ${file} has: ${Object.keys(config.upstreams).join(', ')}`)
+  const { createGateway } = await import('../../server.ts')
+  const events: Events = new EventEmitter()
+  let recorded: Decision | undefined
+  events.on('decided', ({ record: { input, result } }) => {
+    if (input.kind === 'tool' || result.outcome !== 'allow') recorded = result
+  })
+  // Rotating and uploading the log are left to `remit serve`, and standard output is for the answer.
+  const { upload, max_size, max_files, ...decisionLog } = config.decision_log
+  const gateway = await createGateway(
+    {
+      ...config,
+      listen: ANY_LOOPBACK_PORT,
+      admin: { ...config.admin, listen: ANY_LOOPBACK_PORT },
+      health: undefined,
+      tls: undefined,
+      fleet: { enabled: false },
+      upstreams: Object.fromEntries([upstream]),
+      approvals: { ...config.approvals, wait: 0 },
+      decision_log: { ...decisionLog, file: decisionLog.file ?? statePath(config.state_dir, 'calls.jsonl') },
+    },
+    // A warning about the whole configuration would mislead, since the other upstreams are left out of it.
+    {
+      events,
+      log: { ...TERMINAL_LOG, warn: (fields, message) => fields.upstream && TERMINAL_LOG.warn(fields, message) },
+    },
+  )
+  try {
+    const answer = await callTool(gateway.url, request)
+    return { answer, recorded }
+  } finally {
+    await gateway.close()
+  }
+}
+
+function isDecision(value: unknown): value is Decision {
+  return (
+    isObject(value) &&
+    Object.hasOwn(HEADINGS, String(value.outcome)) &&
+    [value.reasons, value.warnings].every((it) => Array.isArray(it) && it.every(isObject))
+  )
+}
+
+function printDecision(name: string, decision: Omit<Decision, 'id'> & { id?: string }): void {
+  const { id, outcome, reasons, warnings, approval } = decision
+  print(oneLine(`${HEADINGS[outcome]} ${name}`))
+  for (const { rule, message } of reasons) print(`  ${oneLine(`${message} [${rule}]`)}`)
+  for (const { rule, message } of warnings) print(`  ${oneLine(`Warning: ${message} [${rule}]`)}`)
+  if (outcome === 'ask' && approval)
+    print(`  Answer with \`remit approvals approve ${approval.id}\`, and repeat the call in the same run.`)
+  if (id) print(`  Decision ${id}`)
+}
+
+function textOf({ result, error }: JsonObject): string {
+  if (error) return `Error ${valueAt(error, 'code')}: ${valueAt(error, 'message')}`
+  const content = valueAt(result, 'content')
+  if (!Array.isArray(content) || content.length === 0) return stringifyExact(result ?? null, 2)
+  return content.map((it) => valueAt(it, 'text') ?? `[${valueAt(it, 'type')}; --json shows it]`).join('\n')
+}
+
+function usage(message: string): RemitError {
+  return new RemitError('invalid-usage', message)
+}
