@@ -13,7 +13,7 @@ import { readPayload } from '../token/read.ts'
 import { Caller } from './caller.ts'
 import type { IssuerSettings } from './issuer.ts'
 import type { KeySource, PublicKey } from './key-set.ts'
-import { MAX_ACCESS_TOKEN_BYTES, type ProviderSettings, pickClaims, providerPrincipal } from './provider.ts'
+import { checkLetIn, MAX_ACCESS_TOKEN_BYTES, type ProviderSettings, pickClaims, providerPrincipal } from './provider.ts'
 
 /** For `iat` and `nbf` only: an expiry gets none. */
 const LEEWAY_SECONDS = 30
@@ -168,7 +168,9 @@ export class Authenticator {
     const names = this.#options.settings?.issuers.find((it) => it.issuer === issuer)?.claims
     const claims = signedByGateway ? remit.claims : pickClaims(payload, names)
     if (claims) principal.claims = claims
-    const ceiling = this.#provider(issuer)?.grant
+    const provider = this.#provider(issuer)
+    if (provider) checkLetIn(provider, sub)
+    const ceiling = provider?.grant
     if (ceiling && !isDeepStrictEqual(ceiling, chain[0].grant)) principal.ceiling = ceiling
     return principal
   }

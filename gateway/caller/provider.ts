@@ -41,8 +41,7 @@ export function providerPrincipal(provider: ProviderSettings, payload: JWTPayloa
   if (isIdToken(payload, typ)) throw invalid('This is an ID token. Send the access token that came with it.')
   const { exp = 0, iat } = payload
   const user = userOf(payload, provider.user_claim)
-  if (provider.users?.some((pattern) => fitsPattern(pattern, user)) === false)
-    throw invalid("The token's user is not among its identity provider's users in the gateway's configuration.")
+  checkLetIn(provider, user)
   return {
     issuer: provider.issuer,
     user,
@@ -57,13 +56,22 @@ export function providerPrincipal(provider: ProviderSettings, payload: JWTPayloa
   }
 }
 
+/** Every way in asks this: an access token, a run that began with one, and signing in through a browser. */
+export function checkLetIn({ users }: Pick<ProviderSettings, 'users'>, user: string): void {
+  if (users?.some((pattern) => fitsPattern(pattern, user)) === false)
+    throw invalid("The token's user is not among its identity provider's users in the gateway's configuration.")
+}
+
 export function userOf(payload: JWTPayload, claim: string): string {
   const user = nameSchema.safeParse(claimOf(payload, claim)).data
   if (user === undefined) throw invalid(`The token needs a ${claim} claim of 1 to 256 characters, to name its user.`)
-  // Many providers let people type any address into their profile.
-  if (claim === 'email' && String(payload.email_verified) === 'false')
-    throw invalid("The user's email is not verified.")
+  if (isUnverified(payload, claim)) throw invalid("The user's email is not verified.")
   return user
+}
+
+/** Many providers let people type any address into their profile. It must name no user, and fit no role or rule. */
+function isUnverified(payload: JWTPayload, claim: string): boolean {
+  return claim === 'email' && String(payload.email_verified) === 'false'
 }
 
 /** The named claims that the token has. Undefined if none are named, so that such a policy input is as it always was. */
@@ -72,7 +80,10 @@ export function pickClaims(payload: JWTPayload, names: readonly string[] = []): 
   const elsewhere = names.find((name) => valueAt(payload, '_claim_names', name) !== undefined)
   if (elsewhere)
     throw invalid(`The provider left the ${elsewhere} claim out of the token as too long. Have it send fewer values.`)
-  const found = names.map((name) => [name, claimOf(payload, name)]).filter(([, value]) => value !== undefined)
+  const found = names
+    .filter((name) => !isUnverified(payload, name))
+    .map((name) => [name, claimOf(payload, name)])
+    .filter(([, value]) => value !== undefined)
   return names.length > 0 ? Object.fromEntries(found) : undefined
 }
 

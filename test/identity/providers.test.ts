@@ -1,5 +1,7 @@
+import { readFileSync, writeFileSync } from 'node:fs'
 import { decodeJwt, SignJWT } from 'jose'
 import { expect, test } from 'vitest'
+import { loadConfig } from '../../gateway/index.ts'
 import { RefusedError, startRun } from '../../gateway/sdk/index.ts'
 import { generateKey, importSigningKey } from '../../gateway/token/keys.ts'
 import { ISSUER, startGateway } from '../support/gateway.ts'
@@ -115,6 +117,29 @@ test("a run that the gateway signs stays within the provider's grant and token, 
   expect(await tryTool(gateway, await child.renew(), 'read')).toBe('allow')
   await run.end()
   await expect(run.renew()).rejects.toThrow(RefusedError)
+})
+
+test('a user who is taken off the list loses the runs that they have started', async () => {
+  const { gateway, mock } = await start([provider({ users: ['ana-1'] })])
+  const run = await startRun({ gateway: gateway.url, accessToken: await accessToken({ sub: 'ana-1' }) })
+  writeFileSync(gateway.configFile, readFileSync(gateway.configFile, 'utf8').replace('ana-1', 'ben'))
+  await gateway.reload(loadConfig(gateway.configFile))
+  expect(await tryTool(gateway, run, 'read')).toBe('invalid-token')
+  expect(mock.got()).toEqual([])
+})
+
+test('an email that is not verified fits no role, and reaches no policy', async () => {
+  const email = 'ops@acme.example'
+  const admin = { listen: 0, roles: { viewer: { email } } }
+  const { gateway } = await start([provider({ claims: ['email'] })], { admin })
+  const statuses = []
+  for (const email_verified of [true, false]) {
+    await tryTool(gateway, await accessToken({ email, email_verified }), 'read')
+    const authorization = `Bearer ${await accessToken({ aud: 'remit-admin', email, email_verified })}`
+    statuses.push((await fetch(`${gateway.adminUrl}/admin/v1/credentials`, { headers: { authorization } })).status)
+  }
+  expect(statuses).toEqual([200, 403])
+  expect(gateway.decisions('tool').map((it) => 'email' in it.input.claims)).toEqual([true, false])
 })
 
 test('a renewal that states no grant keeps the one that the run has', async () => {

@@ -1,5 +1,6 @@
 // Turns a provider's bearer token, or a console session, into an operator. It is loaded only where people may sign in.
 import { Authenticator } from '../../caller/authenticator.ts'
+import { checkLetIn } from '../../caller/provider.ts'
 import { Sealer } from '../../credentials/sealer.ts'
 import { RemitError } from '../../model/errors.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
@@ -76,8 +77,11 @@ export class People {
     const { config, clock } = this.#now
     const sealed = token.slice(SESSION_PREFIX.length)
     const { person, until = 0 } = this.#sealer.open<{ person: Person; until: number }>(sealed, 'session')?.value ?? {}
-    if (person && until > clock() && config.identity_providers.some((it) => it.issuer === person.issuer)) return person
-    throw new RemitError('invalid-token', 'Your session has ended. Sign in again.')
+    const provider = config.identity_providers.find((it) => it.issuer === person?.issuer)
+    if (!person || !provider || until <= clock())
+      throw new RemitError('invalid-token', 'Your session has ended. Sign in again.')
+    checkLetIn(provider, person.user)
+    return person
   }
 
   async #ofAccessToken(token: string): Promise<Person> {

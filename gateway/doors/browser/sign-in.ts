@@ -10,7 +10,7 @@ import { readFile } from 'node:fs/promises'
 import type { Context } from 'hono'
 import * as oauth from 'oauth4webapi'
 import { discoveryUrl, readDiscovery } from '../../caller/discovery.ts'
-import { type ProviderSettings, pickClaims, type SignInSettings, userOf } from '../../caller/provider.ts'
+import { checkLetIn, type ProviderSettings, pickClaims, type SignInSettings, userOf } from '../../caller/provider.ts'
 import {
   explained,
   fencedRequests,
@@ -28,7 +28,7 @@ export interface Person {
   claims?: UserClaims
 }
 
-type Provider = Pick<ProviderSettings, 'issuer' | 'user_claim' | 'claims' | 'ca_file' | 'discovery_origins'>
+type Provider = Pick<ProviderSettings, 'issuer' | 'user_claim' | 'users' | 'claims' | 'ca_file' | 'discovery_origins'>
 
 /** How long a person has to finish signing in. */
 export const FLOW_SECONDS = 600
@@ -67,10 +67,9 @@ export class SignIn {
       const tokens = await client.finish(new URL(c.req.url).searchParams, this.#redirectUri, pending.flow)
       return client.claims(tokens, [userClaim, ...wanted])
     })
-    return {
-      person: { issuer, user: userOf(claims, userClaim), claims: pickClaims(claims, wanted) },
-      next: pending.next,
-    }
+    const user = userOf(claims, userClaim)
+    checkLetIn(this.#provider, user)
+    return { person: { issuer, user, claims: pickClaims(claims, wanted) }, next: pending.next }
   }
 
   /** People sign in seldom, so nothing is kept from one step to the next. */
