@@ -33,11 +33,12 @@ export function setToken(token: string | null, problem?: string): void {
 export async function adoptSession(): Promise<void> {
   const fragment = new URLSearchParams(location.hash.slice(1))
   const token = fragment.get('token')
-  if (token === null && !fragment.has('signed-in')) return
+  const proof = fragment.get('signed-in')
+  if (token === null && proof === null) return
   for (const key of ['token', 'signed-in']) fragment.delete(key)
   history.replaceState(null, '', `#${fragment}`)
   if (token !== null) return setToken(token)
-  const answer = await fetch('session', { method: 'POST' })
+  const answer = await fetch('session', { method: 'POST', headers: { 'remit-signed-in': proof ?? '' } })
     .then((response) => response.json())
     .catch(() => ({ error: { message: 'The gateway cannot be reached.' } }))
   setToken(answer.token ?? null, answer.error?.message)

@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { get } from 'node:http'
 import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { expect, onTestFinished, test } from 'vitest'
@@ -41,4 +42,27 @@ test('a sign-in ends only in the browser that began it', async () => {
   expect((await ben.visit(callback)).text).toContain('"state"')
   const person = { issuer: oidc.issuer, user: 'ana', claims: { groups: ['engineering'] } }
   expect(JSON.parse((await ana.visit(callback)).text)).toEqual({ person, next: '/next' })
+})
+
+test("the console's session goes only to a listed user, and to no other port of the host", async () => {
+  const oidc = await startOidc()
+  onTestFinished(oidc.close)
+  const { adminUrl } = await startGateway({
+    admin: { listen: 0, roles: {} },
+    identity_providers: [oidc.entry({ users: ['ana'] })],
+  })
+  const signIn = async (user) => {
+    const browser = userAgent(user)
+    const { url } = await browser.visit(`${adminUrl}/console/sign-in`, { until: `${adminUrl}/console/#` })
+    const cookie = [...browser.cookies].map((pair) => pair.join('=')).join('; ')
+    const collect = async (headers) =>
+      (await fetch(`${adminUrl}/console/session`, { method: 'POST', headers: { cookie, ...headers } })).json()
+    return { cookieAlone: await collect(), both: await collect({ 'remit-signed-in': url.split('signed-in=')[1] }) }
+  }
+  const ana = await signIn('ana')
+  expect([ana.cookieAlone.token, ana.both.token]).toEqual([undefined, expect.stringMatching(/^session~/)])
+  expect((await signIn('ben')).both.error.message).toContain('not among')
+
+  const [answer] = await once(get(`${adminUrl}/console/sign-in`, { headers: { host: '127.0.0.1:3000' } }), 'response')
+  expect(answer.resume().headers.location).toMatch(/^\.\/#signed-in=/)
 })

@@ -1,5 +1,7 @@
 // Signing in to the console through a provider. The session is a bearer token that the page keeps, and not a cookie: a
 // browser sends a cookie to every port of a host, and on a laptop an agent can listen on one of those.
+import { randomUUID } from 'node:crypto'
+import type { HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
 import type { ProviderSettings, SignInSettings } from '../../caller/provider.ts'
 import type { App } from '../../http/listener.ts'
@@ -43,7 +45,9 @@ export function signInRoutes(runtime: Runtime): App {
     })
     .post('/console/session', async (c) => {
       const { cookies, people } = await partsOf(runtime.current(), c)
-      const { person, error = 'this browser has not signed in' } = cookies.get<Outcome>(c, 'outcome') ?? {}
+      const outcome = cookies.get<Outcome & { proof: string }>(c, 'outcome')
+      const proven = outcome?.proof === c.req.header('remit-signed-in') ? outcome : undefined
+      const { person, error = 'this browser has not signed in' } = proven ?? {}
       cookies.delete(c, 'outcome')
       c.header('cache-control', 'no-store')
       if (person) return c.json({ token: people.startSession(person) })
@@ -59,7 +63,7 @@ function providersOf({ config }: Snapshot): (ProviderSettings & { sign_in: SignI
   })
 }
 
-async function partsOf(now: Snapshot, c: Context) {
+async function partsOf(now: Snapshot, c: Context<{ Bindings: HttpBindings }>) {
   const [{ SealedCookies }, { SignIn, pendingSignIn }, { People }] = await Promise.all([
     import('../browser/cookies.ts'),
     import('../browser/sign-in.ts'),
@@ -74,12 +78,18 @@ async function partsOf(now: Snapshot, c: Context) {
     pending: pendingSignIn(cookies, c),
     signInAt(issuer: string | undefined) {
       const provider = providersOf(now).find((it) => it.issuer === (issuer ?? it.issuer))
+      // Many providers send a code to any port of a loopback address (RFC 8252, 7.3), so Host must not choose one.
+      if (!now.config.admin.public_url && Number(new URL(url).port) !== c.env.incoming.socket.localPort)
+        throw new Error("the console is not reached on its listener's own port, so admin.public_url must say where")
       if (!provider) throw new Error('the gateway has no such provider with sign_in')
       return new SignIn(cookies, `${url}/console/callback`, { ...provider, claims: people.claims }, provider.sign_in)
     },
     handOver({ person, error }: Outcome, address: string): Response {
-      cookies.set(c, 'outcome', { person, error: error && now.masker.text(error).slice(0, 500) }, HAND_OVER_SECONDS)
-      return c.redirect(`./#${address}${address && '&'}signed-in`)
+      // The cookie goes to the host's other ports too. The fragment reaches only the console, and it takes both.
+      const proof = randomUUID()
+      const outcome = { person, error: error && now.masker.text(error).slice(0, 500), proof }
+      cookies.set(c, 'outcome', outcome, HAND_OVER_SECONDS)
+      return c.redirect(`./#${address}${address && '&'}signed-in=${proof}`)
     },
   }
 }
