@@ -17,7 +17,7 @@ RUN apt-get update \
 
 # All that npm downloads is in this stage, which a change to the source leaves cached.
 FROM base AS packages
-# stdio MCP servers to include, as npm packages with spaces between them.
+# stdio MCP servers to put on PATH, as npm packages with spaces between them. Pin their versions. Install scripts do not run.
 ARG SERVERS=""
 WORKDIR /src
 COPY package.json package-lock.json ./
@@ -30,15 +30,15 @@ RUN --mount=type=secret,id=ca \
     && cp package.json package-lock.json /opt/remit/ \
     && npm ci --prefix /opt/remit --omit=dev \
     && npm install --prefix /opt/compiler $(node -p \
-      "['typescript', '@types/node', 'preact'].map((it) => it + '@' + require('./package-lock.json').packages['node_modules/' + it].version).join(' ')") \
+      "['typescript', 'esbuild', '@types/node', 'preact'].map((it) => it + '@' + require('./package-lock.json').packages['node_modules/' + it].version).join(' ')") \
     && if [ -n "$SERVERS" ]; then npm install --prefix /opt/servers $SERVERS; fi \
     && rm -rf /root/.npm
 
 FROM packages AS build
 COPY . .
-# Packed as for npm, so that the image holds what the package holds.
+# Packed as for npm, so that the image holds what the package holds. Types are checked in CI, which has all their packages.
 RUN cp -R /opt/remit/node_modules /opt/compiler/node_modules . \
-    && node build/compile.ts \
+    && node build/compile.ts --noCheck \
     && npm pkg delete scripts devDependencies \
     && npm pack --silent \
     && tar -xzf remit-gateway-*.tgz --strip-components 1 --no-same-owner -C /opt/remit \

@@ -1,4 +1,4 @@
-# Shared by install-containers and with-containers.
+# Shared by install-containers, with-containers and real-node.
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 ACCOUNT=remit-containers
 ACCOUNT_HOME=/var/lib/$ACCOUNT
@@ -24,6 +24,22 @@ OPA_IMAGE=localhost/remit-base:$(basename "$OPA_PREFIX")
 as_account() {
   (cd / && setpriv --reuid "$ACCOUNT" --regid "$ACCOUNT" --init-groups \
     env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME="$ACCOUNT_HOME" USER="$ACCOUNT" XDG_RUNTIME_DIR="/run/$ACCOUNT" "$@")
+}
+
+# build_image [BUILDAH FLAG…] builds the commit REMIT_TEST_REVISION, with the filesystem server inside.
+build_image() {
+  local context=/run/$ACCOUNT/context secret=() server=@modelcontextprotocol/server-filesystem version
+  as_account mkdir "$context"
+  # File modes are part of the cache's key, and testcontainers sends them with this mask.
+  git -C "$ROOT" -c tar.umask=022 archive "$REMIT_TEST_REVISION" | as_account tar -xp -C "$context"
+  if [ -n "${NODE_EXTRA_CA_CERTS:-}" ]; then
+    install -m 644 "$NODE_EXTRA_CA_CERTS" /run/ca.pem
+    secret=(--secret id=ca,src=/run/ca.pem)
+  fi
+  version=$(node -p "require('$context/package-lock.json').packages['node_modules/$server'].version")
+  as_account buildah build --layers --pull-never --isolation chroot --network host --format docker "${secret[@]}" \
+    --build-arg "NODE_IMAGE=$NODE_IMAGE" --build-arg "OPA_IMAGE=$OPA_IMAGE" --build-arg "SERVERS=$server@$version" \
+    "$@" "$context" &>/run/build.log || fail "$(cat /run/build.log)"
 }
 
 # isolated [UNSHARE FLAG…] -- FUNCTION [ARGUMENT…]

@@ -1,4 +1,4 @@
-// Compiles gateway/ into dist/, from scratch so that a removed file is never shipped.
+// Compiles gateway/ into dist/, from scratch so that a removed file is never shipped. Arguments go to tsc.
 import { spawnSync } from 'node:child_process'
 import { chmodSync, cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
@@ -8,7 +8,8 @@ import { ROOT } from './tools.ts'
 
 rmSync(join(ROOT, 'dist'), { recursive: true, force: true })
 const tsc = join(ROOT, 'node_modules/typescript/bin/tsc')
-const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { cwd: ROOT, stdio: 'inherit' })
+const args = [tsc, '-p', 'tsconfig.build.json', ...process.argv.slice(2)]
+const { status } = spawnSync(process.execPath, args, { cwd: ROOT, stdio: 'inherit' })
 if (status !== 0 || !buildConsole()) process.exit(1)
 await bundleCommand()
 chmodSync(join(ROOT, 'dist/cli/bin.cjs'), 0o755)

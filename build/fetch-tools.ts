@@ -1,11 +1,12 @@
-// Fetches the named tools, or all of them, from conda-forge into .tools/.
+// Fetches the named tools, or all that the tests need, from conda-forge into .tools/.
 import { spawnSync } from 'node:child_process'
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { findProgram, findTool, TOOLS, type ToolName, toolPrefix } from './tools.ts'
 
 const installer = findProgram('micromamba') ?? findProgram('mamba') ?? findProgram('conda')
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TOOLS)
+const forTests = Object.entries(TOOLS).flatMap(([name, tool]) => ('onRequest' in tool ? [] : name))
+const names = process.argv.length > 2 ? process.argv.slice(2) : forTests
 
 for (const name of names) {
   if (!isToolName(name)) throw new Error(`No tool is called ${name}. Choose from: ${Object.keys(TOOLS).join(', ')}`)

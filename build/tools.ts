@@ -11,6 +11,8 @@ export interface PinnedTool {
   program?: string
   /** Never taken from PATH, because only this version will do. */
   exact?: boolean
+  /** Fetched only when it is named, since no test needs it. */
+  onRequest?: boolean
   neededFor: string
 }
 
@@ -23,7 +25,8 @@ export const TOOLS = {
   helm: { spec: 'kubernetes-helm=4.2.0', neededFor: 'the tests of the Helm chart' },
   etcd: { spec: 'etcd=3.4.16', neededFor: 'installing the Helm chart on a real API server' },
   'kube-apiserver': { spec: 'kubernetes-server=1.34.3', neededFor: 'installing the Helm chart on a real API server' },
-  kubectl: { spec: 'kubernetes-client=1.34.3', neededFor: 'following the Kubernetes guide' },
+  kubectl: { spec: 'kubernetes-client=1.34.3', onRequest: true, neededFor: 'following the Kubernetes guide' },
+  syft: { spec: 'syft=1.44.0', onRequest: true, neededFor: "a release's SBOM" },
 } satisfies Record<string, PinnedTool>
 
 export type ToolName = keyof typeof TOOLS

@@ -1,6 +1,7 @@
 # deployment  your agent in a Deployment, with Remit as its sidecar
 # job         the same in a Job
 # embedded    no workload: your own chart includes remit.sidecar, remit.volumes and remit.podLabels
+# injected    no workload: a pod of this namespace with the label remit-gateway/inject: NAME gets the sidecar
 # shared      Remit alone, behind a Service
 shape: deployment
 
@@ -13,17 +14,47 @@ image:
   digest: ""
   pullPolicy: IfNotPresent
 
-# remit.yaml. `issuers` and `upstreams` are required. The chart sets the listeners, `state_dir`, `signing_keys`,
-# `admin.token`, and `policy.dir` when there are `policies`. A change replaces the pods.
+# remit.yaml. It needs `upstreams`, and `issuers` or `identity_providers` unless podIdentity is on. The chart sets the
+# listeners, `state_dir`, `signing_keys`, `admin.token`, and `policy.dir` when there are `policies`. A change reloads,
+# and only one to a key that needs a restart replaces the pods. ci/full-values.yaml shows the rest in use.
 config: {}
 
-# Public files to put beside remit.yaml, by name: a JWKS, a CA. A JWKS reloads without a restart.
+# Lets a pod's ServiceAccount token stand for its run. The agent finds the token at $REMIT_TOKEN_FILE.
+podIdentity:
+  enabled: false
+  # The most that a pod's run may do. It must state `access`.
+  grant: {}
+  # kubectl get --raw /.well-known/openid-configuration shows the cluster's.
+  issuer: https://kubernetes.default.svc.cluster.local
+  jwksUrl: https://kubernetes.default.svc/openid/v1/jwks
+  # Who is let in, as NAMESPACE:NAME with * for any. Empty means those of this namespace.
+  serviceAccounts: []
+  # With false, whoever can read the token may start any number of runs, each with a fresh budget.
+  oneRunPerPod: true
+  # The kubelet replaces the token before it expires.
+  expirationSeconds: 3600
+
+# Before an install or upgrade, a pod checks the new configuration and Rego. It takes its imagePullSecrets,
+# nodeSelector, tolerations and securityContext from `pod`, in every shape.
+check:
+  enabled: true
+  # How long a Job's sidecar may take to be ready, before the Job fails.
+  readyWithin: 2m
+
+# What `helm test` asks: by default the first upstream's list of tools. With `tool`, it makes that call too.
+test:
+  upstream: ""
+  tool: ""
+  arguments: {}
+
+# Public files to put beside remit.yaml, by name: a JWKS, a CA, the pins' remit.lock. A JWKS and the pins reload.
 files: {}
 
 # Rego, and JSON or YAML data, by file name. A change reloads without a restart.
 policies: {}
 
 # Names of Secrets that only the gateway's container mounts. Use a key in `config` as ${file:/run/secrets/NAME/KEY}.
+# A change to their contents reloads.
 secrets: []
 
 # Private JWKs for the tokens that the gateway signs. The first signs, and all verify. Without, each pod makes its own.
@@ -31,15 +62,26 @@ signingKeys:
   secretName: ""
   keys: [gateway.jwk]
 
+# Secrets of 32 characters or more that encrypt users' stored credentials. The first encrypts, and all decrypt.
+# Without, the key derives from the signing key.
+credentialKeys:
+  secretName: ""
+  keys: [key]
+
 # Without, each pod makes its own, which `kubectl exec … -- remit` finds.
 adminToken:
   secretName: ""
   key: token
 
 # The URL of a Valkey, for state that all pods share. Needs signingKeys. Without, state is SQLite in the pod.
+# Sentinel and Cluster are config.store.sentinel and config.store.cluster.
 store:
   secretName: ""
   key: url
+
+# An OTLP/HTTP collector for spans, such as http://collector.monitoring:4318. Other OTEL_* variables go in gateway.env.
+traces:
+  endpoint: ""
 
 # Where the SQLite file and generated keys live: an emptyDir, or a claim of yours, which outlives the pod.
 state:
@@ -62,14 +104,17 @@ bindAddress: 0.0.0.0
 
 # The gateway's container.
 gateway:
-  # stdio servers run in this container too, one process a session: add their memory, and set their max_processes.
   resources:
     requests: { cpu: 100m, memory: 192Mi }
     limits: { memory: 512Mi }
+  # stdio servers run in this container too, one process a session. Those with no max_processes share half of the
+  # memory limit, at this much a process.
+  stdioProcessMemory: 32Mi
   securityContext:
     runAsNonRoot: true
     runAsUser: 10001
-    runAsGroup: 10001
+    # Secrets belong to group 0 unless the pod has an fsGroup. In that group, the gateway needs no wider mode than 0440.
+    runAsGroup: 0
     readOnlyRootFilesystem: true
     allowPrivilegeEscalation: false
     capabilities: { drop: [ALL] }
@@ -113,8 +158,8 @@ job:
 service:
   type: ClusterIP
   annotations: {}
-  # Any pod serves any request. Affinity only saves the hop to the pod that holds a session.
-  sessionAffinity: ClientIP
+  # Any pod serves any request. ClientIP only saves the hop to the pod that holds a session.
+  sessionAffinity: None
   clusterDomain: cluster.local
 
 podDisruptionBudget:
@@ -139,8 +184,17 @@ networkPolicy:
   # With any rule here, the whole pod may reach only these and DNS.
   egress: []
 
-# Needs the Prometheus Operator.
+# This and prometheusRule need the Prometheus Operator.
 podMonitor:
   enabled: false
   interval: 30s
   labels: {}
+
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's dashboard sidecar. files/dashboard.json can also be imported by hand.
+dashboard:
+  enabled: false
+  labels: { grafana_dashboard: "1" }

@@ -1,4 +1,4 @@
-# An agent that runs once, and tries to write a file. The guide in docs/kubernetes.md installs this.
+# An agent that runs once, and tries to write a file. Its orchestrator mints its token.
 shape: job
 image:
   repository: registry.example/remit

@@ -15,8 +15,16 @@
 {{- if not $v.image.repository }}
   image.repository: required. Build the Dockerfile, push the image and name it here.
 {{- end }}
-{{- if not $v.config.issuers }}
-  config.issuers: required, such as [{issuer: https://orchestrator.example, jwks_file: jwks.json}].
+{{- if not (or $v.config.issuers $v.config.identity_providers ($v.podIdentity).enabled) }}
+  config.issuers: required, such as [{issuer: https://orchestrator.example, jwks_file: jwks.json}]. Or set podIdentity.enabled, or config.identity_providers.
+{{- end }}
+{{- if and ($v.podIdentity).enabled (not ($v.podIdentity.grant).access) }}
+  podIdentity.grant.access: required. It is the most that a pod's run may do: read, write or destructive.
+{{- end }}
+{{- with ($v.test).upstream }}
+  {{- if not (hasKey ($v.config.upstreams | default dict) .) }}
+  test.upstream: config.upstreams has no {{ . }}.
+  {{- end }}
 {{- end }}
 {{- if not (hasKey $v.config "upstreams") }}
   config.upstreams: required, such as {github: {url: https://mcp.example/mcp}}.
@@ -44,7 +52,7 @@
   {{- end }}
 {{- end }}
 {{- $drain := $v.config.drain_timeout | default 10 | toString }}
-{{- if and (ne $v.shape "embedded") (regexMatch "^[0-9]+[smh]?$" $drain) }}
+{{- if and (not (has $v.shape (list "embedded" "injected"))) (regexMatch "^[0-9]+[smh]?$" $drain) }}
   {{- $needed := regexFind "^[0-9]+" $drain | atoi | mul (get (dict "m" 60 "h" 3600) (trunc -1 $drain) | default 1) | add 10 }}
   {{- if lt (int ($v.pod.terminationGracePeriodSeconds | default 30)) $needed }}
   pod.terminationGracePeriodSeconds: the pod would be killed before config.drain_timeout ends. Set {{ $needed }} or more.
@@ -66,6 +74,9 @@
 {{- end }}
 {{- if and .Values.store.secretName ($config.store | default dict).url }}
   config.store.url: store.secretName is set too. Keep one.
+{{- end }}
+{{- if and (.Values.credentialKeys).secretName (hasKey ($config.credentials | default dict) "keys") }}
+  config.credentials.keys: credentialKeys.secretName is set too. Keep one.
 {{- end }}
 {{- if has "health" (($config.tls | default dict).listeners | default list) }}
   config.tls.listeners: the probes and the PodMonitor use plain HTTP. Remove health.
@@ -102,12 +113,24 @@
   {{- if not $v.signingKeys.secretName }}
   signingKeys.secretName: required with a store, so that each pod accepts the tokens that another signed. Make a key with `remit keygen --out gateway.jwk`.
   {{- end }}
-{{- else if and (gt $pods 1) (not $v.runsNeverSpanPods) }}
+{{- else if include "remit.runsStayInPods" . }}
+{{- else if eq $v.shape "injected" }}
+  shape: any number of pods may be injected, and with no shared store each would grant a run its whole budget. Set store.secretName, or runsNeverSpanPods: true, or use podIdentity alone.
+{{- else if gt $pods 1 }}
   {{ $name }}: {{ $pods }} pods with no shared store would each grant a run its whole budget, and miss a revocation. Set store.secretName, or runsNeverSpanPods: true.
 {{- end }}
-{{- if and (gt $pods 1) $v.state.existingClaim }}
+{{- if and (eq $v.shape "injected") $v.state.existingClaim }}
+  state.existingClaim: injected pods cannot share one SQLite file. Use store.secretName.
+{{- else if and (gt $pods 1) $v.state.existingClaim }}
   state.existingClaim: pods cannot share one SQLite file, and {{ $name }} is {{ $pods }}. Use store.secretName.
 {{- end }}
+{{- end -}}
+
+{{/* Not empty when the user says so, or when a sidecar's only runs are those of its own pod. */}}
+{{- define "remit.runsStayInPods" -}}
+{{- with .Values -}}
+{{- if or .runsNeverSpanPods (and (.podIdentity).enabled (ne .shape "shared") (not .config.issuers) (not .config.identity_providers)) }}true{{ end -}}
+{{- end -}}
 {{- end -}}
 
 {{/* What would render well and then not start. */}}
@@ -129,10 +152,14 @@
   secrets: config reads from /run/secrets/{{ base . }}, so list {{ base . }} here.
   {{- end }}
 {{- end }}
-{{- range $i, $issuer := $v.config.issuers }}
-  {{- range $key, $file := pick $issuer "jwks_file" "ca_file" "token_file" }}
+{{- $readers := dict "config" (pick $v.config "pins") }}
+{{- range $list := list "issuers" "identity_providers" }}
+  {{- range $i, $issuer := get $v.config $list | default list }}{{ $_ := set $readers (printf "config.%s[%d]" $list $i) $issuer }}{{ end }}
+{{- end }}
+{{- range $place, $reader := $readers }}
+  {{- range $key, $file := pick $reader "jwks_file" "ca_file" "token_file" "pins" }}
     {{- if not (or (regexMatch "^[/$]" (toString $file)) (hasKey $v.files (clean (toString $file)))) }}
-  config.issuers[{{ $i }}].{{ $key }}: there is no {{ $file }} under files. Add it, as with --set-file 'files.{{ toString $file | replace "." "\\." }}={{ $file }}'.
+  {{ $place }}.{{ $key }}: there is no {{ $file }} under files. Add it, as with --set-file 'files.{{ toString $file | replace "." "\\." }}={{ $file }}'.
     {{- end }}
   {{- end }}
 {{- end }}
@@ -140,7 +167,7 @@
 {{- range $v.config.issuers }}
   {{- if regexMatch "^https?://(localhost|127\\.0\\.0\\.1|\\[::1\\])[:/]" (toString .jwks_url) }}{{ $nearby = append $nearby . }}{{ end }}
 {{- end }}
-{{- if and $v.agent.image $nearby (eq (len $nearby) (len $v.config.issuers)) (not $v.pod.initContainers) }}
+{{- if and $v.agent.image $nearby (eq (len $nearby) (len $v.config.issuers)) (not (or $v.pod.initContainers $v.config.identity_providers ($v.podIdentity).enabled)) }}
   config.issuers[0].jwks_url: the agent cannot serve the keys, since it starts only once the gateway has some. Use jwks_file.
 {{- end }}
 {{- range $key := list "files" "policies" }}
@@ -155,14 +182,35 @@
 {{/* These values end up in a ConfigMap, which far more people may read than a Secret. */}}
 {{- define "remit.problems.credentials" -}}
 {{- $v := .Values }}
-{{- $holders := dict "policy" $v.config.policy }}
+{{- $holders := dict "policy" $v.config.policy "decision_log.upload" ($v.config.decision_log).upload }}
 {{- range $name, $upstream := $v.config.upstreams }}{{ $_ := set $holders (print "upstreams." $name) $upstream }}{{ end }}
 {{- range $name, $holder := $holders }}
-  {{- range $section, $entries := pick ($holder | default dict) "headers" "env" }}
+  {{- range $section, $entries := pick ($holder | default dict) "headers" "read_headers" "env" }}
     {{- range $key, $value := $entries }}
       {{- if and (regexMatch "(?i)(^|[-_])(authorization|cookie|token|secret|password|api[-_]?key|access[-_]key)$" $key) (not (contains "${" (toString $value))) }}
   config.{{ $name }}.{{ $section }}.{{ $key }}: a credential cannot go in a ConfigMap. List its Secret under secrets, and write ${file:/run/secrets/NAME/KEY}.
       {{- end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- $secrets := dict
+      "approvals.webhook.secret" (($v.config.approvals).webhook).secret
+      "credentials.keys" (get ($v.config.credentials | default dict) "keys")
+      "store.sentinel.password" (($v.config.store).sentinel).password
+      "admin.sign_in.client_secret" (($v.config.admin).sign_in).client_secret }}
+{{- if eq (toString (($v.config.approvals).webhook).format) "slack" }}{{ $_ := set $secrets "approvals.webhook.url" $v.config.approvals.webhook.url }}{{ end }}
+{{- range $i, $provider := $v.config.identity_providers }}
+  {{- $_ := set $secrets (printf "identity_providers[%d].sign_in.client_secret" $i) ($provider.sign_in).client_secret }}
+{{- end }}
+{{- range $name, $upstream := $v.config.upstreams }}
+  {{- range $kind, $auth := $upstream.auth }}
+    {{- if kindIs "map" $auth }}{{ $_ := set $secrets (printf "upstreams.%s.auth.%s.client_secret" $name $kind) $auth.client_secret }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- range $place, $value := $secrets }}
+  {{- range kindIs "slice" $value | ternary $value (list $value) }}
+    {{- if and . (not (contains "${" (toString .))) }}
+  config.{{ $place }}: a credential cannot go in a ConfigMap. List its Secret under secrets, and write ${file:/run/secrets/NAME/KEY}.
     {{- end }}
   {{- end }}
 {{- end }}
@@ -187,7 +235,7 @@
   {{- end }}
 {{- end }}
 {{- range $mount := $v.agent.volumeMounts }}
-  {{- if regexMatch "^remit-(config|policies|state|tmp|secret-[0-9]+)$" $mount.name }}
+  {{- if regexMatch (include "remit.privateVolumes" $) $mount.name }}
   agent.volumeMounts: {{ $mount.name }} is the gateway's volume. Add one of the agent's own under pod.volumes.
   {{- end }}
   {{- range $volume := $v.pod.volumes }}
@@ -210,6 +258,11 @@
 {{- if and $v.pod.hostNetwork (ne $v.shape "shared") }}
   pod.hostNetwork: it would open the sidecar's loopback ports to the whole node. Remove it.
 {{- end }}
+{{- end -}}
+
+{{/* A pattern for the names of the volumes that only the gateway may mount. */}}
+{{- define "remit.privateVolumes" -}}
+^remit-(config|policies|cluster|state|tmp|secret-[0-9]+)$
 {{- end -}}
 
 {{/* The Secrets that a container's environment reads, as a JSON list. */}}

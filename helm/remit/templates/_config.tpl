@@ -1,4 +1,7 @@
-{{/* remit.yaml: the user's `config`, with the keys that must agree with the pod. */}}
+{{/*
+remit.yaml: the user's `config`, with the keys that must agree with the pod.
+`helm upgrade --reuse-values` brings no defaults for values that are newer than its release, so templates read those as (.a).b.
+*/}}
 {{- define "remit.config" -}}
 {{- $v := .Values -}}
 {{- $shared := eq $v.shape "shared" -}}
@@ -21,11 +24,24 @@
   {{- end -}}
   {{- $_ := set $own "signing_keys" $paths -}}
 {{- end -}}
+{{- with ($v.credentialKeys).secretName -}}
+  {{- $keys := list -}}
+  {{- range $v.credentialKeys.keys | default (list "key") -}}
+    {{- $keys = append $keys (printf "${file:/run/secrets/%s/%s}" $v.credentialKeys.secretName .) -}}
+  {{- end -}}
+  {{- $_ := set $own "credentials" (dict "keys" $keys) -}}
+{{- end -}}
+{{- if ($v.podIdentity).enabled -}}
+  {{- $_ := set $own "identity_providers" (append ($v.config.identity_providers | default list) (include "remit.clusterProvider" . | fromYaml)) -}}
+{{- end -}}
+{{- with include "remit.processCaps" . | fromJson -}}
+  {{- $_ := set $own "upstreams" . -}}
+{{- end -}}
 {{- if $v.policies -}}
   {{- $_ := set $own "policy" (dict "dir" "/etc/remit-policies") -}}
 {{- end -}}
 {{- if $shared -}}
-  {{- $name := include "remit.fullname" . -}}
+  {{- $name := include "remit.serviceName" . -}}
   {{- $long := printf "%s.%s" $name .Release.Namespace -}}
   {{- $names := list $name $long (printf "%s.svc" $long) (printf "%s.svc.%s" $long $v.service.clusterDomain) -}}
   {{- $_ := set $own "allowed_hosts" (concat $names ($v.config.allowed_hosts | default list)) -}}
@@ -33,10 +49,44 @@
 {{- mergeOverwrite (deepCopy $v.config) $own | toYaml -}}
 {{- end -}}
 
+{{/* Of the keys that a gateway reads once. They are those of gateway/runtime/startup-keys.ts. */}}
+{{- define "remit.startupChecksum" -}}
+{{- $config := include "remit.config" . | fromYaml -}}
+{{- list
+      (pick $config "listen" "health" "tls" "state_dir" "store" "fleet" "signing_keys" "run_retention")
+      $config.admin.listen ($config.limits).max_headers ($config.credentials).state_dir
+      (pick ($config.history | default dict) "enabled" "max_size")
+      (omit ($config.decision_log | default dict) "arguments" "max_arguments")
+    | toJson | sha256sum -}}
+{{- end -}}
+
+{{/* A max_processes for each stdio upstream that has none, as JSON. The other half of the memory limit is the gateway's. */}}
+{{- define "remit.processCaps" -}}
+{{- $names := list -}}
+{{- range $name, $upstream := .Values.config.upstreams -}}
+  {{- if and $upstream.command (not $upstream.max_processes) }}{{ $names = append $names $name }}{{ end -}}
+{{- end -}}
+{{- $caps := dict -}}
+{{- with (.Values.gateway.resources.limits).memory -}}
+  {{- $each := include "remit.bytes" ($.Values.gateway.stdioProcessMemory | default "32Mi") -}}
+  {{- $limit := include "remit.bytes" . -}}
+  {{- range $names -}}
+    {{- $_ := set $caps . (dict "max_processes" (div $limit (mul 2 $each (len $names)) | max 1 | min 64)) -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $caps -}}
+{{- end -}}
+
+{{- define "remit.bytes" -}}
+{{- $units := dict "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "Ki" 1024 "Mi" 1048576 "Gi" 1073741824 "Ti" 1099511627776 -}}
+{{- $unit := regexFind "[kKMGT]i?$" (toString .) -}}
+{{- mulf (trimSuffix $unit (toString .)) (get $units $unit | default 1) | int64 | max 1 -}}
+{{- end -}}
+
 {{/* The Secrets that the gateway mounts, as a JSON list. */}}
 {{- define "remit.secretNames" -}}
 {{- with .Values -}}
-{{- concat .secrets (list .signingKeys.secretName .adminToken.secretName .store.secretName) | compact | uniq | toJson -}}
+{{- concat .secrets (list .signingKeys.secretName .adminToken.secretName .store.secretName (.credentialKeys).secretName) | compact | uniq | toJson -}}
 {{- end -}}
 {{- end -}}
 
@@ -46,7 +96,7 @@
 {{- end -}}
 
 {{- define "remit.address" -}}
-{{- $host := ternary (printf "%s.%s.svc" (include "remit.fullname" .) .Release.Namespace) "127.0.0.1" (eq .Values.shape "shared") -}}
+{{- $host := ternary (printf "%s.%s.svc" (include "remit.serviceName" .) .Release.Namespace) "127.0.0.1" (eq .Values.shape "shared") -}}
 {{ include "remit.scheme" . }}://{{ $host }}:{{ int .Values.ports.mcp }}
 {{- end -}}
 

@@ -6,9 +6,12 @@ image: {{ include "remit.image" . | quote }}
 imagePullPolicy: {{ $v.image.pullPolicy }}
 args: [serve, --config, /etc/remit/remit.yaml]
 env:
-  {{- /* remit.yaml is read once, so a change must replace the pod. Here, unlike an annotation, it reaches other charts. */}}
+  {{- /* A change to a key that is read once must replace the pod. Here, unlike an annotation, it reaches other charts. */}}
   - name: REMIT_CONFIG_CHECKSUM
-    value: {{ include "remit.config" . | sha256sum | quote }}
+    value: {{ include "remit.startupChecksum" . | quote }}
+  {{- with ($v.traces).endpoint }}
+  - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote . }}}
+  {{- end }}
   {{- with $v.gateway.env }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- with $v.gateway.envFrom }}
 envFrom: {{- toYaml . | nindent 2 }}
@@ -31,12 +34,14 @@ lifecycle:
 {{- end }}
 resources: {{- toYaml $v.gateway.resources | nindent 2 }}
 securityContext: {{- toYaml $v.gateway.securityContext | nindent 2 }}
-terminationMessagePolicy: FallbackToLogsOnError
+{{- /* Falling back to the log would copy decision records into the pod's status, which more people may read. */}}
+terminationMessagePolicy: File
 {{- /* No subPath, which Kubernetes never updates. */}}
 volumeMounts:
   - {name: remit-config, mountPath: /etc/remit, readOnly: true}
-  {{- if $v.policies }}
   - {name: remit-policies, mountPath: /etc/remit-policies, readOnly: true}
+  {{- if ($v.podIdentity).enabled }}
+  - {name: remit-cluster, mountPath: /run/remit-cluster, readOnly: true}
   {{- end }}
   - {name: remit-state, mountPath: /var/lib/remit}
   - {name: remit-tmp, mountPath: /tmp}
@@ -46,13 +51,33 @@ volumeMounts:
   {{- with $v.gateway.volumeMounts }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end -}}
 
+{{/*
+Kubernetes restarts a sidecar for ever, even in a pod that never restarts. This init container starts the same gateway
+once, so that such a pod fails. It leaves the public key of the log's seals in the pod's status, which outlasts the containers.
+*/}}
+{{- define "remit.startCheck" -}}
+{{- $container := omit (include "remit.container" . | fromYaml) "ports" "startupProbe" "readinessProbe" "livenessProbe" -}}
+{{- $script := printf "remit check --config $0 --ready %s && remit log key --config $0 >/dev/termination-log" ((.Values.check).readyWithin | default "2m") -}}
+{{- $own := dict "name" "remit-check" "command" (list "tini" "--" "sh" "-c") "args" (list $script "/etc/remit/remit.yaml") -}}
+{{- /* No agent has started, so its log holds no decision. */ -}}
+{{- mergeOverwrite $container $own (dict "terminationMessagePolicy" "FallbackToLogsOnError") | toYaml -}}
+{{- end -}}
+
+{{/* 0440, unless the gateway could then not read its Secrets. */}}
+{{- define "remit.secretMode" -}}
+{{- $ownPod := not (has .Values.shape (list "embedded" "injected")) -}}
+{{- $readable := or (eq (toString .Values.gateway.securityContext.runAsGroup) "0") (and $ownPod (.Values.pod.securityContext).fsGroup) -}}
+{{- if $readable }}{{ 0440 }}{{ else }}{{ 0644 }}{{ end -}}
+{{- end -}}
+
 {{- define "remit.volumeList" -}}
 {{- $v := .Values -}}
 - name: remit-config
   configMap: {name: {{ include "remit.fullname" . }}-config}
-{{- if $v.policies }}
 - name: remit-policies
   configMap: {name: {{ include "remit.fullname" . }}-policies}
+{{- if ($v.podIdentity).enabled }}
+{{ include "remit.identityVolumes" . }}
 {{- end }}
 - name: remit-state
   {{- with $v.state.existingClaim }}
@@ -64,6 +89,6 @@ volumeMounts:
   emptyDir: {sizeLimit: {{ $v.gateway.tmpSizeLimit }}}
 {{- range $i, $name := include "remit.secretNames" . | fromJsonArray }}
 - name: remit-secret-{{ $i }}
-  secret: {secretName: {{ quote $name }}}
+  secret: {secretName: {{ quote $name }}, defaultMode: {{ include "remit.secretMode" $ }}}
 {{- end }}
 {{- end -}}

@@ -8,6 +8,16 @@
 {{- $name -}}
 {{- end -}}
 
+{{/* A Service's name must start with a letter (RFC 1035), which a release's need not. */}}
+{{- define "remit.serviceName" -}}
+{{- regexReplaceAll "^([0-9])" (include "remit.fullname" .) "remit-${1}" -}}
+{{- end -}}
+
+{{/* For what belongs to no namespace. */}}
+{{- define "remit.clusterName" -}}
+{{- include "remit.fullname" . }}.{{ .Release.Namespace }}.remit-gateway
+{{- end -}}
+
 {{/* A label of its own, so that it can sit beside those of another chart's pod. */}}
 {{- define "remit.selector" -}}
 remit-gateway/instance: {{ include "remit.fullname" . | quote }}

@@ -12,9 +12,12 @@
   {{- end -}}
 {{- else -}}
   {{- /* After the user's own, which may prepare a volume that a stdio server needs. */ -}}
-  {{- $_ = set $spec "initContainers" (concat ($v.pod.initContainers | default list) (include "remit.sidecar" . | fromYamlArray)) -}}
+  {{- $_ = set $spec "initContainers" (concat ($v.pod.initContainers | default list) (include (ternary "remit.jobSidecar" "remit.sidecar" (eq $v.shape "job")) . | fromYamlArray)) -}}
   {{- $agent := deepCopy $v.agent -}}
-  {{- $_ = set $agent "env" (prepend ($agent.env | default list) (dict "name" "REMIT_URL" "value" (include "remit.url" .))) -}}
+  {{- $_ = set $agent "env" (concat (include "remit.agentEnv" . | fromYamlArray) ($agent.env | default list)) -}}
+  {{- with concat (include "remit.agentMounts" . | fromYamlArray) ($agent.volumeMounts | default list) -}}
+    {{- $_ = set $agent "volumeMounts" . -}}
+  {{- end -}}
   {{- $_ = set $spec "containers" (list $agent) -}}
 {{- end -}}
 {{- if and (eq $v.shape "job") (not $spec.restartPolicy) -}}

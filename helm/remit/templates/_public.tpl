@@ -14,6 +14,21 @@ The templates for another chart's workload. Each takes that chart's root context
   {{- include "remit.inScope" (list "remit.container" .) | nindent 2 }}
 {{- end -}}
 
+{{/* The same for a Job, which then fails if the sidecar cannot start. */}}
+{{- define "remit.jobSidecar" -}}
+- {{ include "remit.inScope" (list "remit.startCheck" .) | indent 2 | trim }}
+{{ include "remit.sidecar" . }}
+{{- end -}}
+
+{{/* Lists for the agent's container: REMIT_URL, and with podIdentity its token. */}}
+{{- define "remit.agentEnv" -}}
+{{- include "remit.inScope" (list "remit.agentEnvList" .) -}}
+{{- end -}}
+
+{{- define "remit.agentMounts" -}}
+{{- include "remit.inScope" (list "remit.agentMountList" .) -}}
+{{- end -}}
+
 {{- define "remit.volumes" -}}
 {{- include "remit.inScope" (list "remit.volumeList" .) -}}
 {{- end -}}

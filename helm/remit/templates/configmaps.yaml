@@ -8,14 +8,13 @@ metadata:
 data:
   remit.yaml: | {{- include "remit.config" . | nindent 4 }}
   {{- include "remit.fileEntries" .Values.files }}
-{{- with .Values.policies }}
+{{- /* Even when it is empty, so that the first policy reaches pods that are running. */}}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: {{ include "remit.fullname" $ }}-policies
-  namespace: {{ $.Release.Namespace | quote }}
-  labels: {{- include "remit.labels" $ | nindent 4 }}
+  name: {{ include "remit.fullname" . }}-policies
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "remit.labels" . | nindent 4 }}
 data:
-  {{- include "remit.fileEntries" . }}
-{{- end }}
+  {{- include "remit.fileEntries" .Values.policies }}

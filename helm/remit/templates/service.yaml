@@ -1,7 +1,10 @@
 {{- if eq .Values.shape "shared" }}
 apiVersion: v1
 kind: Service
-metadata: {{- include "remit.metadata" . | nindent 2 }}
+metadata:
+  name: {{ include "remit.serviceName" . | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "remit.labels" . | nindent 4 }}
   {{- with .Values.service.annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}

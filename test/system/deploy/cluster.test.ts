@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test, vi } from 'vitest'
+import { admissionCases } from './admission-cases.ts'
 import { API_SERVER, ETCD, startCluster } from './cluster.ts'
 import { example, gatewayOf, HELM, helm, policyAgainst, SHAPES, succeed } from './helm.ts'
 
@@ -18,7 +19,8 @@ describe.skipIf(!HELM || !ETCD || !API_SERVER)('on a real API server, under Pod 
     const list = async (kind, group = 'api/v1') => (await cluster.api(`/${group}/namespaces/${name}/${kind}`)).items
     return {
       list,
-      helm: (...args) => succeed(helm([...args, '--namespace', name], cluster)),
+      // No node would run the check's pod. admission-cases.ts runs it.
+      helm: (...args) => succeed(helm([...args, '--no-hooks', '--namespace', name], cluster)),
       /** The configurations that the pods were made for. Each is reported ready, so that a rollout moves on. */
       async checksums() {
         const pods = await list('pods')
@@ -30,6 +32,8 @@ describe.skipIf(!HELM || !ETCD || !API_SERVER)('on a real API server, under Pod 
       data: async (suffix) => (await list('configmaps')).find((it) => it.metadata.name.endsWith(suffix)).data,
     }
   }
+
+  admissionCases(() => cluster, namespace)
 
   test.each(SHAPES)('the %s shape installs, upgrades, rolls back and uninstalls', async (shape) => {
     const space = await namespace(shape)
@@ -51,16 +55,17 @@ describe.skipIf(!HELM || !ETCD || !API_SERVER)('on a real API server, under Pod 
     const [first] = await space.checksums()
     const before = [await uids(), await generations()]
 
-    await space.helm('upgrade', 'demo', ...(await values('b.txt')))
+    await space.helm('upgrade', 'demo', ...(await values('b.txt', { audience: 'reloaded' })))
+    expect((await space.data('-config'))['remit.yaml']).toContain('audience: reloaded')
     expect(await space.data('-policies')).toEqual({ 'policy.rego': policyAgainst('b.txt') })
     expect([await uids(), await generations()]).toEqual(before)
 
-    await space.helm('upgrade', 'demo', ...(await values('b.txt', { audience: 'upgraded' })))
-    expect((await space.data('-config'))['remit.yaml']).toContain('audience: upgraded')
+    await space.helm('upgrade', 'demo', ...(await values('b.txt', { run_retention: '7d' })))
+    expect((await space.data('-config'))['remit.yaml']).toContain('run_retention: 7d')
     await eventually(async () => expect(await space.checksums()).toEqual([expect.not.stringContaining(first)]))
 
     await space.helm('rollback', 'demo', '1')
-    expect((await space.data('-config'))['remit.yaml']).not.toContain('upgraded')
+    expect((await space.data('-config'))['remit.yaml']).not.toContain('run_retention')
     expect(await space.data('-policies')).toEqual({ 'policy.rego': policyAgainst('a.txt') })
     await eventually(async () => expect(await space.checksums()).toEqual([first]))
 
@@ -92,6 +97,14 @@ describe.skipIf(!HELM || !ETCD || !API_SERVER)('on a real API server, under Pod 
       expect(event?.message).toContain('violates PodSecurity "restricted:latest"')
     })
     expect(await space.list('pods')).toEqual([])
+  })
+
+  test('a release whose name starts with a digit has a Service, and answers to its name', async () => {
+    const space = await namespace('digit')
+    const notes = await space.helm('install', '1st', ...(await example('shared')))
+    const [{ metadata }] = await space.list('services')
+    expect(notes).toContain(`http://${metadata.name}.digit.svc:8787`)
+    expect((await space.data('-config'))['remit.yaml']).toContain(`- ${metadata.name}.digit.svc\n`)
   })
 
   test('a release with the longest name and every optional object is accepted', async () => {

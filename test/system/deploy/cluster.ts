@@ -14,8 +14,8 @@ export const API_SERVER = tool('kube-apiserver')
 
 const CONTROLLERS = 'deployment,replicaset,statefulset,job,serviceaccount,garbagecollector,horizontalpodautoscaling'
 
-/** A real control plane on loopback. It has no kubelet, so pods are admitted or refused, and never run. */
-export async function startCluster() {
+/** A real control plane. It has no kubelet, so pods are admitted or refused and never run, unless a node joins it. */
+export async function startCluster({ host = '127.0.0.1', port, withNodes = false } = {}) {
   const dir = mkdtempSync(join(tmpdir(), 'remit-cluster-'))
   const path = (name) => join(dir, name)
   const children = []
@@ -29,9 +29,10 @@ export async function startCluster() {
     rmSync(dir, { recursive: true, force: true })
   }
 
-  const [etcd, peer, port] = [await freePort(), await freePort(), await freePort()]
+  const [etcd, peer] = [await freePort(), await freePort()]
+  port ??= await freePort()
   const token = randomUUID()
-  const server = `https://127.0.0.1:${port}`
+  const server = `https://${host}:${port}`
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' })
   writeFileSync(path('accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }))
   writeFileSync(path('tokens.csv'), `${token},admin,1,system:masters\n`)
@@ -54,14 +55,17 @@ export async function startCluster() {
   })
   start(API_SERVER, {
     'etcd-servers': `http://127.0.0.1:${etcd}`,
-    'bind-address': '127.0.0.1',
-    'advertise-address': '127.0.0.1',
+    'bind-address': host,
+    'advertise-address': host,
     'secure-port': port,
     'endpoint-reconciler-type': 'none',
     'cert-dir': dir,
     'token-auth-file': path('tokens.csv'),
     'authorization-mode': 'RBAC',
-    'service-account-issuer': server,
+    'feature-gates': 'MutatingAdmissionPolicy=true',
+    'runtime-config': 'admissionregistration.k8s.io/v1beta1=true',
+    'kubelet-preferred-address-types': 'InternalIP',
+    'service-account-issuer': 'https://kubernetes.default.svc.cluster.local',
     'service-account-key-file': path('accounts.key'),
     'service-account-signing-key-file': path('accounts.key'),
     'service-cluster-ip-range': '10.96.0.0/24',
@@ -89,10 +93,13 @@ export async function startCluster() {
   }
   start(join(dirname(API_SERVER), 'kube-controller-manager'), {
     kubeconfig,
-    controllers: CONTROLLERS,
+    controllers: withNodes ? '*' : CONTROLLERS,
+    'root-ca-file': path('apiserver.crt'),
     'horizontal-pod-autoscaler-sync-period': '1s',
     'leader-elect': false,
     'secure-port': 0,
   })
-  return { api, kubeconfig, stop }
+  if (withNodes)
+    start(join(dirname(API_SERVER), 'kube-scheduler'), { kubeconfig, 'leader-elect': false, 'secure-port': 0 })
+  return { api, kubeconfig, server, token, path, stop }
 }

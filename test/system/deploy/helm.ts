@@ -45,7 +45,7 @@ export async function example(shape, values = {}) {
 }
 
 export async function render(shape, values, release = 'demo') {
-  const text = await succeed(helm(['template', release, ...(await example(shape, values))]))
+  const text = await succeed(helm(['template', release, '--no-hooks', ...(await example(shape, values))]))
   const objects = parseAllDocuments(text).map((it) => it.toJS())
   const find = (kind, name = '') => objects.find((it) => it?.kind === kind && it.metadata.name.endsWith(name))
   const workload = objects.find((it) => it?.spec?.template)

@@ -1,8 +1,9 @@
 import { readdirSync } from 'node:fs'
+import { join } from 'node:path'
 import { request } from 'undici'
 import { expect, test, vi } from 'vitest'
 import { generateKey, importSigningKey } from '../../../gateway/token/keys.ts'
-import { freePort } from '../../support/cli.ts'
+import { freePort, remit } from '../../support/cli.ts'
 import { ADMIN_TOKEN, handleOn, ISSUER } from '../../support/gateway.ts'
 import { tryTool } from '../../support/mcp.ts'
 import { startMock } from '../../support/mock-upstream.ts'
@@ -28,18 +29,26 @@ async function local(privateKey, mock) {
 }
 
 export function podCases() {
-  test("the guide's Job reads, and is refused a write", async () => {
+  test('the Job reads, is refused a write, and leaves a log that can be verified', async () => {
     const key = generateKey()
     const { values, gateway } = await local(key)
     const { token } = await gateway.offlineRun({ grant: { access: 'read' } })
     const secrets = { 'remit-issuer': { 'jwks.json': jwksOf(key) }, 'agent-token': { token } }
     const pod = new Pod(await render('job', { ports: values.ports }), secrets)
-    await pod.startGateway()
+    await pod.runStartCheck('/tmp/keys.json')
+    const sidecar = await pod.startGateway()
     const agent = await pod.runAgent()
     await eventually(() =>
       expect(agent.output()).toMatch(/Allowed directories:\s+\/data\s+write_file: .*allows only read/),
     )
     expect(readdirSync(pod.folder('data'))).toEqual([])
+
+    await sidecar.signal('SIGTERM')
+    await sidecar.exitCode()
+    const verify = ['log', 'verify', '-', '--key', join(pod.folder('remit-tmp'), 'keys.json')]
+    const log = () => sidecar.output().replace(/^(?!\{"level":30,).*\n/gm, '')
+    await eventually(async () => expect(await remit(verify, { input: log() })).toMatchObject({ code: 0 }))
+    expect(log()).toContain('write_file')
   })
 
   test.each(['deployment', 'embedded'])("the %s sidecar's probes answer, and it decides calls", async (shape) => {

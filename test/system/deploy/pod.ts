@@ -29,7 +29,7 @@ export class Pod {
     this.#secrets = secrets
     for (const { name, configMap, secret, emptyDir } of rendered.pod.volumes) {
       if (emptyDir) continue
-      const files = configMap ? rendered.find('ConfigMap', configMap.name)?.data : secrets[secret?.secretName]
+      const files = configMap ? (rendered.find('ConfigMap', configMap.name).data ?? {}) : secrets[secret?.secretName]
       if (!files) throw new Error(`The volume ${name} has no source`)
       project(this.folder(name), files)
     }
@@ -43,6 +43,13 @@ export class Pod {
     }
     await vi.waitFor(ready, { timeout: 60_000, interval: 250 })
     return container
+  }
+
+  /** A Job's init container. Its termination message is written to the file given. */
+  runStartCheck(file) {
+    const [check] = this.#rendered.pod.initContainers
+    const args = check.args.map((it) => it.replace('/dev/termination-log', file))
+    return this.#start({ ...check, args }, Wait.forOneShotStartup())
   }
 
   runAgent() {

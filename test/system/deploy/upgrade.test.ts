@@ -30,7 +30,7 @@ test.skipIf(!HELM).each(SHAPES)('the %s values of 0.1.0 render a gateway with th
   const gateway = gatewayOf(objects.find((it) => it?.spec?.template).spec.template.spec)
   expect(gateway.image).toMatch(/^registry.example\/remit:/)
 
-  const rendered = objects.find((it) => it?.data?.['remit.yaml']).data['remit.yaml']
+  const rendered = objects.find((it) => it?.metadata.name.endsWith('remit-config')).data['remit.yaml']
   // Each mounted secret becomes a file in the test's folder.
   const local = rendered.replace(/\/run\/secrets\/([\w./-]+)/g, (_, name) => {
     if (name.endsWith('jwks.json')) return join(dir, 'jwks.json')

@@ -14,7 +14,7 @@ test("the chart has the package's version, and the image the OPA that the tests 
 })
 
 describe.skipIf(!HELM)('what is rendered', () => {
-  test.each(SHAPES)('the %s example passes helm lint', async (shape) => {
+  test.each([...SHAPES, 'injected', 'full'])('the %s example passes helm lint', async (shape) => {
     expect(await succeed(helm(['lint', '--strict', ...(await example(shape))]))).toContain('0 chart(s) failed')
   })
 
@@ -22,7 +22,8 @@ describe.skipIf(!HELM)('what is rendered', () => {
     'the %s sidecar starts first, and keeps all but health to itself',
     async (shape) => {
       const { pod, gateway, agent, config, find } = await render(shape, { signingKeys: { secretName: 'keys' } })
-      expect(pod.initContainers).toEqual([gateway])
+      const first = shape === 'job' ? [expect.objectContaining({ name: 'remit-check' })] : []
+      expect(pod.initContainers).toEqual([...first, gateway])
       expect(gateway).toMatchObject({ restartPolicy: 'Always', startupProbe: { httpGet: { path: '/readyz' } } })
       expect([config.listen, config.admin.listen, config.health.listen]).toEqual([
         '127.0.0.1:8787',
@@ -32,7 +33,7 @@ describe.skipIf(!HELM)('what is rendered', () => {
       expect(gateway.ports.map((it) => it.containerPort)).toEqual([8789])
       expect(find('Service')).toBeUndefined()
       expect(gateway.volumeMounts.map((it) => it.mountPath)).toContain('/run/secrets/keys')
-      expect(agent.volumeMounts).toBeUndefined()
+      expect(agent.volumeMounts ?? []).toEqual([])
       expect(agent.env).toContainEqual({ name: 'REMIT_URL', value: 'http://127.0.0.1:8787' })
       expect(pod.automountServiceAccountToken).toBe(false)
     },
@@ -46,7 +47,7 @@ describe.skipIf(!HELM)('what is rendered', () => {
     expect(workload.spec.template.metadata.labels).toMatchObject(selector)
     expect(find('Service').spec).toMatchObject({
       selector,
-      sessionAffinity: 'ClientIP',
+      sessionAffinity: 'None',
       ports: [{ targetPort: 'remit-mcp' }],
     })
     expect(find('PodDisruptionBudget').spec.selector.matchLabels).toEqual(selector)
@@ -59,6 +60,29 @@ describe.skipIf(!HELM)('what is rendered', () => {
       spec: { selector: { matchLabels: selector }, podMetricsEndpoints: [{ port: 'remit-health' }] },
     })
     expect(gateway.ports.map((it) => it.name)).toEqual(['remit-health', 'remit-mcp'])
+  })
+
+  test('stdio servers fit the memory limit, Secrets are private, and the log stays out of the status', async () => {
+    const upstreams = { second: { command: 'b' }, own: { command: 'c', max_processes: 20 } }
+    const { config, pod, gateway } = await render('job', { config: { upstreams } })
+    const caps = Object.entries(config.upstreams).map(([name, it]) => [name, it.max_processes])
+    expect(Object.fromEntries(caps)).toEqual({ files: 4, second: 4, own: 20 })
+    const larger = await render('job', { gateway: { resources: { limits: { memory: '1.5Gi' } } } })
+    expect(larger.config.upstreams.files.max_processes).toBe(24)
+    expect(pod.volumes.flatMap((it) => it.secret?.defaultMode ?? [])).toEqual([0o440])
+    expect(gateway).toMatchObject({ terminationMessagePolicy: 'File', securityContext: { runAsGroup: 0 } })
+  })
+
+  test('each key that a gateway reads only as it starts replaces the pods', async () => {
+    const source = read('gateway/runtime/startup-keys.ts').match(/STARTUP_KEYS = \[(.*?)\]/s)[1]
+    const template = read('helm/remit/templates/_config.tpl').match(/"remit.startupChecksum".*?sha256sum/s)[0]
+    for (const key of source.match(/[\w.]+/g))
+      expect(template).toContain(key.startsWith('decision_log') ? 'decision_log' : key.split('.').at(-1))
+  })
+
+  test('a cluster that cannot inject still refuses labelled pods', async () => {
+    const text = await succeed(helm(['template', ...(await example('injected'))]))
+    expect(text.match(/(?<=^kind: )\w+AdmissionPolicy$/gm)).toEqual(['ValidatingAdmissionPolicy'])
   })
 
   test('with config.tls, the agent is given an https URL', async () => {
@@ -152,6 +176,19 @@ describe.skipIf(!HELM)('bad values', () => {
       'config.issuers[0].jwks_url: the agent cannot serve the keys',
       'job',
       { config: { issuers: [{ issuer: 'a', jwks_url: 'http://127.0.0.1:3000/jwks.json' }] } },
+    ],
+    ['podIdentity.grant.access: required', 'job', { podIdentity: { enabled: true } }],
+    ['shape: any number of pods may be injected', 'injected', { config: { issuers: [{ issuer: 'a' }] } }],
+    ['config.pins: there is no remit.lock', 'full', { config: { pins: 'remit.lock' } }],
+    [
+      'config.approvals.webhook.secret: a credential',
+      'full',
+      { config: { approvals: { webhook: { secret: ['a'] } } } },
+    ],
+    [
+      'config.upstreams.github.auth.oauth.client_secret: a',
+      'shared',
+      github({ auth: { oauth: { client_secret: 'a' } } }),
     ],
     ['pod.hostPID: it would show', 'job', { pod: { hostPID: true } }],
     ['config.store.url: a password', 'job', { config: { store: { url: ['redis://', 'text@valkey'].join(':') } } }],

@@ -21,9 +21,8 @@ spec:
       containers:
         - name: agent
           image: {{ .Values.image }}
-          env:
-            - name: REMIT_URL
-              value: {{ include "remit.url" . }}
+          env: {{- include "remit.agentEnv" . | nindent 12 }}
+          volumeMounts: {{- include "remit.agentMounts" . | nindent 12 }}
           securityContext:
             runAsNonRoot: true
             runAsUser: 1000
