@@ -34,9 +34,9 @@ export const stdioUpstream = (): { command: string; args: string[] } => ({
   args: [built('upstream'), '100'],
 })
 
-export async function direct(tools = 100): Promise<Contender> {
+export async function direct(tools = 100, resultBytes = 0): Promise<Contender> {
   const port = await freePort()
-  const { stop } = await start(port, node, [built('upstream'), String(tools), String(port)])
+  const { stop } = await start(port, node, [built('upstream'), String(tools), String(port), String(resultBytes)])
   return { name: 'direct', url: `http://127.0.0.1:${port}/mcp`, pids: [], stop }
 }
 
@@ -62,7 +62,8 @@ export function nginx(upstream: Contender): Promise<Contender> {
   })
 }
 
-export async function opaSidecar(upstream: Contender): Promise<Contender> {
+/** It runs Remit's stock policy, or a small one, which is its best case. */
+export async function opaSidecar(upstream: Contender, policy: 'sidecar' | 'small' = 'sidecar'): Promise<Contender> {
   const dir = mkdtempSync(join(SCRATCH, 'opa-'))
   const verification = {
     cert: JSON.stringify({ keys: [PUBLIC_KEY.export({ format: 'jwk' })] }),
@@ -84,8 +85,8 @@ export async function opaSidecar(upstream: Contender): Promise<Contender> {
   const sources = [
     '--ignore',
     '*_test.rego',
-    join(ROOT, 'policies-rego/stock'),
-    join(ROOT, 'bench/opa-sidecar/sidecar.rego'),
+    ...(policy === 'small' ? [] : [join(ROOT, 'policies-rego/stock')]),
+    join(ROOT, `bench/opa-sidecar/${policy}.rego`),
     'data.json',
   ]
   const args = [
@@ -100,11 +101,11 @@ export async function opaSidecar(upstream: Contender): Promise<Contender> {
   ]
   const log = openSync(join(dir, 'decisions.jsonl'), 'w')
   const opa = await start(port, requireTool('opa'), [...args, ...sources], { cwd: dir, stdio: ['ignore', log, log] })
-  const front = await startNginx('OPA sidecar', upstream, {
+  const front = await startNginx(policy === 'small' ? 'OPA sidecar, small policy' : 'OPA sidecar', upstream, {
     top: `load_module ${NJS_MODULE};`,
     http: `js_import ${join(ROOT, 'bench/opa-sidecar/check.js')}; upstream opa { server 127.0.0.1:${port}; keepalive 64; }`,
     server: `location /mcp { js_content check.check; }
-      location = /opa { internal; proxy_pass http://opa/v1/data/sidecar/allow; }
+      location = /opa { internal; proxy_pass http://opa/v1/data/${policy}/allow; }
       location @upstream { proxy_pass http://mcp; }`,
   })
   return { ...front, checks: true, pids: [...front.pids, opa.pid], stop: () => Promise.all([front.stop(), opa.stop()]) }
@@ -115,6 +116,7 @@ export async function remit(
   upstream: object,
   settings: object = {},
   nodeArgs: string[] = [],
+  variables: NodeJS.ProcessEnv = {},
 ): Promise<Contender & { dir: string; origin: string; startMs: number }> {
   const dir = mkdtempSync(join(SCRATCH, 'remit-'))
   const [port, admin] = [await freePort(), await freePort()]
@@ -133,7 +135,10 @@ export async function remit(
   )
   const flags = [...nodeArgs, ...(process.env.BENCH_NODE_ARGS?.split(' ') ?? [])]
   const began = performance.now()
-  const { pid, stop } = await start(admin, node, [...flags, join(ROOT, 'dist/cli/bin.cjs'), 'serve'], { cwd: dir })
+  const { pid, stop } = await start(admin, node, [...flags, join(ROOT, 'dist/cli/bin.cjs'), 'serve'], {
+    cwd: dir,
+    env: { ...process.env, ...variables },
+  })
   if (!(await fetch(`http://127.0.0.1:${admin}/readyz`)).ok) throw new Error('Remit is listening, but not ready')
   const origin = `http://127.0.0.1:${port}`
   return {

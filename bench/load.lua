@@ -16,7 +16,9 @@ function init(args)
     local name, value = line:match('^([%w-]+): (.*)$')
     if name then headers[name] = value else table.insert(tokens, line) end
   end
-  sent = os.time() % 100000 * 10000000
+  -- A short round reaches only some of many tokens, so each round starts at another.
+  math.randomseed(os.time())
+  sent = os.time() % 100000 * 10000000 + math.random(#tokens)
 end
 
 function request()

@@ -1,14 +1,17 @@
-// npm run bench -- [http stdio start growth extras isolation valkey soak refresh runs failover] [--seconds 6] [--rounds 3] [--minutes 10]
+// npm run bench -- [http stdio start growth extras features isolation valkey peers scale soak refresh runs failover] [--seconds 6] [--rounds 3] [--minutes 10]
 
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
 import { compileServers } from './contenders.ts'
 import { extras } from './extras.ts'
 import { failover } from './failover.ts'
+import { features } from './features.ts'
 import { growth } from './growth.ts'
 import { isolation } from './isolation.ts'
+import { peers } from './peers/index.ts'
 import { refresh } from './refresh.ts'
 import { runs } from './runs.ts'
+import { scale } from './scale.ts'
 import { http, startUp, stdio } from './side-by-side.ts'
 import { soak } from './soak.ts'
 import { valkey } from './valkey.ts'
@@ -20,6 +23,7 @@ const { values, positionals } = parseArgs({
     seconds: option('6'),
     rounds: option('3'),
     minutes: option('10'),
+    agents: option('100000'),
     'sqlite-runs': option('1000000'),
     'valkey-runs': option('1000000'),
   },
@@ -32,6 +36,9 @@ const PARTS = new Map<string, () => Promise<void>>([
   ['start', startUp],
   ['growth', () => growth(plan)],
   ['extras', () => extras(plan)],
+  ['features', () => features(plan)],
+  ['peers', () => peers(plan)],
+  ['scale', () => scale(plan, Number(values.agents))],
   ['isolation', isolation],
   ['valkey', () => valkey(plan)],
   ['refresh', refresh],
@@ -40,7 +47,7 @@ const PARTS = new Map<string, () => Promise<void>>([
   ['soak', () => soak(Number(values.minutes))],
 ])
 
-const LONG = ['soak', 'refresh', 'runs', 'failover']
+const LONG = ['peers', 'scale', 'soak', 'refresh', 'runs', 'failover']
 const chosen = positionals.length > 0 ? positionals : [...PARTS.keys()].filter((name) => !LONG.includes(name))
 const unknown = chosen.find((name) => !PARTS.has(name))
 if (unknown) throw new Error(`There is no part called ${unknown}. Choose from: ${[...PARTS.keys()].join(', ')}`)

@@ -6,7 +6,7 @@ import { type AddressInfo, connect, createServer } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const MICROSECONDS_PER_TICK = 10_000
-const START_LIMIT_MS = 60_000
+const START_LIMIT_MS = 300_000
 
 export interface Running {
   pid: number
@@ -56,6 +56,12 @@ export async function freePort(): Promise<number> {
 export function cpuOf(pids: number[]): number {
   const ticks = pids.flatMap((pid) => statOf(pid).slice(11, 13))
   return ticks.reduce((sum, it) => sum + Number(it), 0) * MICROSECONDS_PER_TICK
+}
+
+/** The same, for the children of this process that have ended, and for theirs. */
+export function cpuOfEndedChildren(): number {
+  const [user, system] = statOf(process.pid).slice(13, 15)
+  return (Number(user) + Number(system)) * MICROSECONDS_PER_TICK
 }
 
 /** Resident megabytes, now or at their peak. */

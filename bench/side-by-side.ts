@@ -21,11 +21,12 @@ export async function http(plan: Plan): Promise<void> {
     await nginx(upstream),
     await bareRelay(upstream),
     await opaSidecar(upstream),
+    await opaSidecar(upstream, 'small'),
     await remit({ url: upstream.url }),
   ]
-  const [, , bare, sidecar, own] = await race('An HTTP upstream', targets, await workerToken(), plan)
+  const [, , bare, sidecar, small, own] = await race('An HTTP upstream', targets, await workerToken(), plan)
   console.log(
-    `\nRemit takes ${ratio(own, sidecar)} times the OPA sidecar's CPU, and ${ratio(own, bare)} times the bare relay's.`,
+    `\nRemit takes ${ratio(own, sidecar)} times the OPA sidecar's CPU, ${ratio(own, small)} times what it takes with a small policy, and ${ratio(own, bare)} times the bare relay's.`,
   )
 }
 

@@ -1,9 +1,9 @@
 // An MCP server that does as little as one can, so that what is measured is the thing in front of it.
-// Usage: upstream TOOLS [PORT]. Without a port it speaks stdio.
+// Usage: upstream TOOLS [PORT [RESULT_BYTES]]. Without a port it speaks stdio.
 import { createServer } from 'node:http'
 import { createInterface } from 'node:readline'
 
-const [, , count = '100', port] = process.argv
+const [, , count = '100', port, resultBytes = '0'] = process.argv
 const text = { type: 'string' }
 const inputSchema = {
   type: 'object',
@@ -16,6 +16,9 @@ const tools = Array.from({ length: Number(count) }, (_, i) => ({
   annotations: { readOnlyHint: i % 2 === 0 },
 }))
 
+const PROSE = ' The export drops row 1,024 when the file ends without a line break.'
+const padding = PROSE.repeat(Number(resultBytes) / PROSE.length)
+
 const RESULTS: Record<string, string> = {
   initialize: JSON.stringify({
     protocolVersion: '2025-06-18',
@@ -23,7 +26,7 @@ const RESULTS: Record<string, string> = {
     serverInfo: { name: 'bench', version: '1' },
   }),
   'tools/list': JSON.stringify({ tools }),
-  'tools/call': JSON.stringify({ content: [{ type: 'text', text: 'the right answer' }] }),
+  'tools/call': JSON.stringify({ content: [{ type: 'text', text: `the right answer${padding}` }] }),
 }
 
 function answer(body: string): string | undefined {

@@ -1,0 +1,48 @@
+import { createServer } from 'node:http'
+import { type Contender, direct, remit } from './contenders.ts'
+import { compare, type Load, type Plan, printTable, ratio } from './measure.ts'
+import { freePort } from './processes.ts'
+import { startRun } from './workload.ts'
+
+/** Two kilobytes in which there is nothing to redact, as in most results. */
+const RESULT_BYTES = 2000
+
+/** What labels, result screening, per-user credentials and traces each add to a call. */
+export async function features(plan: Plan): Promise<void> {
+  const [upstream, collector] = [await direct(100, RESULT_BYTES), await traceCollector()]
+  const { url } = upstream
+  const flows = [{ after: ['private'], tools: ['github/tool_1'] }]
+  const results = { secret: 'redact', card: 'block', email: 'observe' }
+  const tracing = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url }
+  const cases: [name: string, gateway: Contender & { origin: string }][] = [
+    ['with none', await remit({ url })],
+    ['with a label and a flow', await remit({ url, labels: ['private'] }, { flows })],
+    ['with results screened for three classes', await remit({ url }, { results })],
+    ["with the user's own credential", await remit({ url, auth: { per_user: {} } })],
+    ['with every call traced', await remit({ url }, {}, [], tracing)],
+  ]
+  const loads: Load[] = []
+  for (const [name, target] of cases) {
+    const { root, workers } = await startRun(1, { gateway: target.origin })
+    if (name.includes('credential')) await root.setCredential('github', { token: 'a-credential-of-user-17' })
+    loads.push({ target, tokens: workers.map((it) => it.token) })
+  }
+  const samples = await compare(loads, plan)
+  if (collector.batches() === 0) throw new Error('No trace was exported')
+  const base = samples[0]?.cpu ?? Number.NaN
+  const rows = samples.map(({ cpu }, i) => [cases[i]?.[0], cpu, cpu - base, ratio(cpu, base)])
+  printTable('Features', [['a call', 'CPU, µs', 'added, µs', 'ratio'], ...rows])
+  await Promise.all([upstream, ...loads.map((it) => it.target)].map((it) => it.stop()))
+  collector.close()
+}
+
+/** It takes OTLP over HTTP, and keeps nothing. */
+async function traceCollector(): Promise<{ url: string; batches(): number; close(): void }> {
+  let batches = 0
+  const port = await freePort()
+  const server = createServer((request, response) => {
+    batches++
+    request.resume().on('end', () => response.end())
+  }).listen(port, '127.0.0.1')
+  return { url: `http://127.0.0.1:${port}`, batches: () => batches, close: () => server.close() }
+}
