@@ -140,7 +140,9 @@ async function idleStreams(gateway: Gateway): Promise<void> {
 async function send({ origin }: Gateway, { token }: Agent, body?: Buffer): Promise<IncomingMessage> {
   const headers = { ...HEADERS, authorization: `Bearer ${token}` }
   const [response] = await once(
-    request(`${origin}/mcp/up`, { method: body ? 'POST' : 'GET', headers }).end(body),
+    request(`${origin}/mcp/up`, { method: body ? 'POST' : 'GET', headers })
+      .on('error', () => {})
+      .end(body),
     'response',
   )
   return response
