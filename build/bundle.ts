@@ -7,9 +7,12 @@ import { ROOT } from './tools.ts'
 
 const DIST = join(ROOT, 'dist')
 const BUNDLE = join(DIST, 'cli/bundle.cjs')
-/** Every other package is loaded from node_modules, when a feature first needs it. */
+/**
+ * Every other package is required from node_modules, when a feature first needs it. An ES module whose default export we
+ * import belongs here, because `require` would give its namespace instead.
+ */
 const BUNDLED =
-  /^(@hono\/node-server|@open-policy-agent\/opa-wasm|commander|eventsource-parser|hono|jose|lru-cache|prom-client|undici\/lib|yaml|zod)(\/|$)/
+  /^(@hono\/node-server|@open-policy-agent\/opa-wasm|commander|eventsource-parser|hono|jose|lru-cache|prom-client|string-width|unbash|undici\/lib|yaml|zod)(\/|$)/
 
 const ownModules: Plugin = {
   name: 'own-modules',
@@ -25,7 +28,9 @@ const ownModules: Plugin = {
         /(?:createRequire\(import\.meta\.url\)|\bload)(?=\('[@a-z])/g,
         'require',
       )
-      return { contents: source.replaceAll('import.meta.url', url) }
+      // Only a namespace import lets esbuild leave out zod's messages in forty languages.
+      const lean = source.replace("import { z } from 'zod'", "import * as z from 'zod'")
+      return { contents: lean.replaceAll('import.meta.url', url) }
     })
   },
 }
