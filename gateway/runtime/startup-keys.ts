@@ -3,7 +3,7 @@ import type { Config } from '../config/schema.ts'
 import { type JsonObject, valueAt } from '../json/value.ts'
 
 /** The keys that name a listener, a file or a store, which are opened once. */
-const STARTUP_KEYS = [
+export const STARTUP_KEYS = [
   'listen',
   'admin.listen',
   'health',
