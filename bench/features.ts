@@ -1,6 +1,6 @@
 import { createServer } from 'node:http'
 import { type Contender, direct, remit } from './contenders.ts'
-import { compare, type Load, type Plan, printTable, ratio } from './measure.ts'
+import { type Load, median, type Plan, printTable, ratio, sample, warmUp } from './measure.ts'
 import { freePort } from './processes.ts'
 import { startRun } from './workload.ts'
 
@@ -27,10 +27,16 @@ export async function features(plan: Plan): Promise<void> {
     if (name.includes('credential')) await root.setCredential('github', { token: 'a-credential-of-user-17' })
     loads.push({ target, tokens: workers.map((it) => it.token) })
   }
-  const samples = await compare(loads, plan)
+  await warmUp(loads)
+  // The differences are small, so all are loaded at once: whatever else the machine does then falls on each alike.
+  const rounds: number[][] = []
+  while (rounds.length < plan.rounds) {
+    rounds.push(await Promise.all(loads.map(async (load) => (await sample(load, plan.seconds)).cpu)))
+  }
+  const costs = loads.map((_, i) => median(rounds.map((it) => it[i] ?? Number.NaN)))
   if (collector.batches() === 0) throw new Error('No trace was exported')
-  const base = samples[0]?.cpu ?? Number.NaN
-  const rows = samples.map(({ cpu }, i) => [cases[i]?.[0], cpu, cpu - base, ratio(cpu, base)])
+  const base = costs[0] ?? Number.NaN
+  const rows = costs.map((cpu, i) => [cases[i]?.[0], cpu, cpu - base, ratio(cpu, base)])
   printTable('Features', [['a call', 'CPU, µs', 'added, µs', 'ratio'], ...rows])
   await Promise.all([upstream, ...loads.map((it) => it.target)].map((it) => it.stop()))
   collector.close()

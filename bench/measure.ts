@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { mkdtempSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { findProgram, ROOT } from '../build/tools.ts'
@@ -38,7 +38,7 @@ export async function sample(
 ): Promise<Sample> {
   const wrk = findProgram('wrk')
   if (!wrk) throw new Error('wrk is missing. On Debian: apt-get install wrk nginx libnginx-mod-http-js')
-  const file = join(SCRATCH, 'load.txt')
+  const file = join(mkdtempSync(join(SCRATCH, 'load-')), 'load.txt')
   const headers = Object.entries({ ...HEADERS, ...target.headers }).map(([name, value]) => `${name}: ${value}`)
   writeFileSync(file, [expected, body, ...headers, ...tokens].join('\n'))
   const args = [
@@ -59,6 +59,15 @@ export async function sample(
   const { calls, microseconds, wrong, p50, p99 } = JSON.parse(stdout.trim().split('\n').at(-1) ?? '')
   if (wrong > 0 || calls === 0) throw new Error(`${target.name} got ${wrong} of ${calls} answers wrong`)
   return { cpu: cpu / calls, rate: (calls * 1e6) / microseconds, p50, p99 }
+}
+
+/** V8 optimizes code after so many calls, which a round of fixed length does not reach on a busy machine. */
+export async function warmUp(loads: Load[], calls = 5000): Promise<void> {
+  const seconds = 3
+  const warm = async (load: Load): Promise<void> => {
+    for (let made = 0; made < calls; ) made += (await sample(load, seconds)).rate * seconds
+  }
+  await Promise.all(loads.map(warm))
 }
 
 /** Medians, after a round to warm up. The loads take turns, so that a slow moment on the machine falls on all alike. */

@@ -1,6 +1,6 @@
 import { request } from 'undici'
 import { type Contender, direct, remit } from './contenders.ts'
-import { compare, type Plan, printTable, ratio } from './measure.ts'
+import { compare, type Plan, printTable, ratio, warmUp } from './measure.ts'
 import { memoryOf } from './processes.ts'
 import { ANSWER, callBody, HEADERS, startRun } from './workload.ts'
 
@@ -19,6 +19,7 @@ export async function scale(plan: Plan, agents: number): Promise<void> {
     { name: `${crowd.length} live agents, 10,000 calling`, target: crowded, tokens: crowd.slice(0, 10_000) },
     { name: `${crowd.length} live agents, all calling`, target: crowded, tokens: crowd },
   ]
+  await warmUp(cases.slice(0, 2))
   const samples = await compare(cases, plan)
   const rows = cases.map(({ name, target }, i) => [
     name,

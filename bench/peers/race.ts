@@ -48,11 +48,11 @@ async function race(title: string, callers: Caller[], { seconds, rounds }: Plan)
     const figures = [cpu / times.length, sorted[0], median(sorted), sorted[Math.floor(sorted.length * 0.9)]]
     return [caller.name, times.length, ...figures.map((it) => it?.toFixed(2)), caller.memory()]
   })
+  printTable(title, [['', 'calls', 'CPU a call, ms', 'fastest, ms', 'p50, ms', 'p90, ms', 'peak memory, MB'], ...rows])
   // This comes last, since a peer may watch a session more closely once it has refused something in it.
   for (const caller of callers) {
     if (await caller.forbiddenCall?.()) throw new Error(`${caller.name} let a forbidden call through`)
   }
-  printTable(title, [['', 'calls', 'CPU a call, ms', 'fastest, ms', 'p50, ms', 'p90, ms', 'peak memory, MB'], ...rows])
   await Promise.all(callers.map((it) => it.stop()))
 }
 
