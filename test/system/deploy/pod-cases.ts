@@ -144,7 +144,7 @@ export function podCases() {
     }
     await Promise.all(Array.from({ length: 20 }, caller))
     const busy = await peakMiB()
-    // The figures in docs/kubernetes.md.
+    // The figures in docs/performance.md.
     console.log(`Peak memory: ${started} MiB once started, ${busy} MiB after 10,000 calls`)
     expect(mock.got()).toHaveLength(10_000)
     expect(busy).toBeLessThan(0.75 * limit)
