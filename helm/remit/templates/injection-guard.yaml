@@ -30,7 +30,7 @@ spec:
     - name: others
       expression: object.spec.containers + object.spec.?initContainers.orValue([]).filter(it, !(it.name in ['remit', 'remit-check']))
     - name: secrets
-      expression: {{ toJson $secrets | quote }}
+      expression: {{ $secrets | default list | toJson | quote }}
     - name: privateVolumes
       expression: >-
         object.spec.?volumes.orValue([]).filter(it, it.name.matches({{ include "remit.privateVolumes" . | toJson }})

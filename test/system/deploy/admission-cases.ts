@@ -42,6 +42,12 @@ export function admissionCases(getCluster, namespace) {
     expect((await deployments()).map((it) => it.metadata.generation)).toEqual([1])
   })
 
+  test("the API server accepts the policies of the guide's release, which has no Secret", async () => {
+    const space = await namespace('guide')
+    expect(await space.helm('install', 'demo', ...(await example('injected')))).toContain('STATUS: deployed')
+    await space.helm('uninstall', 'demo')
+  })
+
   test('a labelled pod gets its sidecar and identity, or is refused', async () => {
     const cluster = getCluster()
     const [space, mock] = [await namespace('agents'), await startMock(), await namespace('elsewhere')]

@@ -28,7 +28,7 @@ helm() {
   case $1 in
     install) command helm "$@" --timeout 10m -f ${DIR}/slow.json ;;
     upgrade) command helm "$@" --timeout 10m --set config.policy.timeout=10s ;;
-    *) command helm "$@" ;;
+    *) command helm "$@" --timeout 10m ;;
   esac
 }
 [ ! -f ${DIR}/shell ] || . ${DIR}/shell
