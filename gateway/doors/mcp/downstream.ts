@@ -12,7 +12,7 @@ export interface SendLimits {
 }
 
 /** Node clients and many proxies cut a stream that stays quiet. */
-const KEEP_ALIVE_MS = 25_000
+const KEEP_ALIVE_MS = 15_000
 /** A large answer is encoded and written in pieces of this many characters. */
 const PIECE = 256 * 1024
 /** Room for what an upstream has already sent when it is held back. */
