@@ -210,3 +210,25 @@ describe('rotation', () => {
     expect(await verdict(fresh)).toContain('no keys')
   })
 })
+
+test('a token that has fallen out of the cache is still held to its expiry, its signature and the keys', async () => {
+  let keys = fixedKeys([key.publicJwk]).keys()
+  const { authenticator, verdict, time } = setUp({ keys: () => keys, refresh: async () => {} })
+  const [short, long] = [await sign(), await sign({ exp: NOW + 600 })]
+  const first = await authenticator.authenticate(long)
+  expect(await verdict(short)).toBe('valid')
+  const crowdOut = async () => {
+    for (let i = 0; i < 320; i++)
+      expect(await verdict(sign({ exp: NOW + 600, pad: `${i}`.padEnd(5000) }))).toBe('valid')
+  }
+  await crowdOut()
+  const again = await authenticator.authenticate(long)
+  expect(again).not.toBe(first)
+  expect(again.principal).toEqual(first.principal)
+  expect(await verdict(short.replace(/[^.]+$/, long.split('.')[2]))).toMatch(/matches none/)
+  time.now += 61
+  expect(await verdict(short)).toMatch(/expired/)
+  await crowdOut()
+  keys = fixedKeys([other.publicJwk]).keys()
+  expect(await verdict(long)).toMatch(/matches none/)
+})

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import type { JWTPayload } from 'jose'
 import { decodeProtectedHeader } from 'jose/decode/protected_header'
@@ -17,8 +18,10 @@ import { checkLetIn, MAX_ACCESS_TOKEN_BYTES, type ProviderSettings, pickClaims, 
 
 /** For `iat` and `nbf` only: an expiry gets none. */
 const LEEWAY_SECONDS = 30
-/** Room for some 20,000 usual tokens. One that falls out is only verified again. */
-const CACHE_BYTES = 16 * 1024 * 1024
+/** A caller takes several times its token's length in memory. This is room for some 2,500 usual ones. */
+const CACHE_BYTES = 2 * 1024 * 1024
+/** How many tokens' signatures are remembered for one issuer, at some 80 bytes each. Then they are all checked again. */
+const MAX_SIGNED = 200_000
 const SWEEP_INTERVAL_MS = 10_000
 
 export interface AuthenticatorOptions {
@@ -49,6 +52,8 @@ export class Authenticator {
     maxSize: CACHE_BYTES,
     sizeCalculation: (_, token) => token.length,
   })
+  /** By an issuer's keys, the digests of the tokens that they signed. A change of keys makes a new list, which has none. */
+  readonly #signed = new WeakMap<readonly PublicKey[], Set<string>>()
   #sweptAt = 0
 
   constructor(options: AuthenticatorOptions) {
@@ -80,7 +85,8 @@ export class Authenticator {
   }
 
   async #verify(token: string): Promise<Verified> {
-    const iss = token.length > MAX_ACCESS_TOKEN_BYTES ? undefined : readPayload(token).iss
+    const payload: JWTPayload = token.length > MAX_ACCESS_TOKEN_BYTES ? {} : readPayload(token)
+    const { iss } = payload
     const provider = this.#provider(iss)
     const limit = provider ? MAX_ACCESS_TOKEN_BYTES : MAX_TOKEN_BYTES
     if (token.length > limit) throw invalid(`The token is longer than ${limit} bytes.`)
@@ -90,30 +96,34 @@ export class Authenticator {
         "The token's issuer (iss) is not one that this gateway lists under `issuers` or `identity_providers`.",
       )
     let keys = source.keys()
-    let payload = await this.#tryKeys(token, keys, provider)
-    if (!payload) {
+    if (!(await this.#isSigned(token, keys, provider))) {
       await source.refresh()
       keys = source.keys()
-      payload = await this.#tryKeys(token, keys, provider)
+      if (keys.length === 0) throw invalid("The gateway has no keys for the token's issuer. Its log says why.")
+      if (!(await this.#isSigned(token, keys, provider)))
+        throw invalid("The token's signature matches none of its issuer's keys.")
     }
-    if (payload) {
-      if ((payload.iat ?? 0) - LEEWAY_SECONDS > this.#options.clock() / 1000) throw premature()
-      const upstreams = provider && this.#upstreamsOf(payload, provider)
-      const principal = provider
-        ? providerPrincipal(provider, payload, readHeader(token).typ)
-        : this.#principalOf(payload)
-      return { caller: new Caller(principal, this.#options.masker, token), source, keys, upstreams }
-    }
-    if (keys.length === 0) throw invalid("The gateway has no keys for the token's issuer. Its log says why.")
-    throw invalid("The token's signature matches none of its issuer's keys.")
+    if ((payload.iat ?? 0) - LEEWAY_SECONDS > this.#options.clock() / 1000) throw premature()
+    const upstreams = provider && this.#upstreamsOf(payload, provider)
+    const principal = provider
+      ? providerPrincipal(provider, payload, readHeader(token).typ)
+      : this.#principalOf(payload)
+    return { caller: new Caller(principal, this.#options.masker, token), source, keys, upstreams }
   }
 
-  /** The payload if one of the keys signed the token. Throws if it is signed but unacceptable. */
-  async #tryKeys(
-    token: string,
-    keys: readonly PublicKey[],
-    provider?: ProviderSettings,
-  ): Promise<JWTPayload | undefined> {
+  /** As `#tryKeys`. A token whose caller has fallen out of the cache is known by its digest, which is far cheaper. */
+  async #isSigned(token: string, keys: readonly PublicKey[], provider?: ProviderSettings): Promise<boolean> {
+    const digest = hash('sha256', token, 'binary')
+    if (this.#signed.get(keys)?.has(digest)) return true
+    if (!(await this.#tryKeys(token, keys, provider))) return false
+    const signed = this.#signed.get(keys) ?? new Set()
+    if (signed.size >= MAX_SIGNED) signed.clear()
+    this.#signed.set(keys, signed.add(digest))
+    return true
+  }
+
+  /** Whether one of the keys signed the token. Throws if it is signed but unacceptable. */
+  async #tryKeys(token: string, keys: readonly PublicKey[], provider?: ProviderSettings): Promise<boolean> {
     const { alg, kid } = readHeader(token)
     const { audience, clock } = this.#options
     const kind = provider ? { requiredClaims: ['exp'] } : { audience, typ: TOKEN_TYPE }
@@ -121,12 +131,13 @@ export class Authenticator {
     for (const key of keys) {
       if (key.alg !== familyOf(alg) || (kid !== undefined && key.kid !== undefined && key.kid !== kid)) continue
       try {
-        return (await jwtVerify(token, key.key, { ...checks, algorithms: [alg] })).payload
+        await jwtVerify(token, key.key, { ...checks, algorithms: [alg] })
+        return true
       } catch (error) {
         if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw this.#explain(error)
       }
     }
-    return undefined
+    return false
   }
 
   #provider(issuer: unknown): ProviderSettings | undefined {
