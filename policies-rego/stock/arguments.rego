@@ -36,9 +36,9 @@ fails(condition, argument) if {
 }
 
 fails(condition, argument) if {
-	patterns := condition.glob
+	matched := matching(condition.glob, argument.values)
 	some value in argument.values
-	not globbed(patterns, value)
+	not value in matched
 }
 
 fails(condition, argument) if {
@@ -65,12 +65,10 @@ fails(condition, argument) if {
 	not ordered(value, most)
 }
 
-globbed(patterns, value) if {
-	is_string(value)
-	matches(patterns, value)
+on_host(hosts, argument, i) if {
+	is_string(argument.hosts[i])
+	matches(hosts, argument.hosts[i])
 }
-
-on_host(hosts, argument, i) if globbed(hosts, argument.hosts[i])
 
 # Folders and paths arrive normalised and ending in a slash, so a prefix is a run of whole segments.
 under(folders, argument, i) if {

@@ -13,6 +13,19 @@ matches(patterns, text) if {
 	fits(split(pattern, "*"), text)
 }
 
+# The texts among `values` that match. An evaluation frees no memory, so each pattern is split only once.
+matching(patterns, values) := {text |
+	texts := {value | some value in values; is_string(value)}
+	some pattern in patterns
+	parts := split(pattern, "*")
+	first := parts[0]
+	some text in texts
+	startswith(text, first)
+	fits(parts, text)
+}
+
+fits([text], text)
+
 fits(parts, text) if {
 	count(parts) == 2
 	startswith(text, parts[0])

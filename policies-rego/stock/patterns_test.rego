@@ -18,3 +18,12 @@ test_regex_characters_are_plain_text if {
 }
 
 test_a_star_spans_lines if stock.matches(["a*b*c"], "a\nb\nc")
+
+test_matching_finds_what_matches_does[pattern] if {
+	texts := ["", "a", "ab", "abc", "a*", "ba", "acb", "a\nb"]
+	some pattern in ["", "a", "*", "a*", "*a", "a*b", "a*b*", "*a*b*c", "a*a"]
+	stock.matching([pattern], array.concat(texts, [1, null])) == {text |
+		some text in texts
+		stock.matches([pattern], text)
+	}
+}
