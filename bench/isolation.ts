@@ -21,7 +21,8 @@ interface Heavy {
 }
 
 const HEAP = ['--max-old-space-size=256', '--max-semi-space-size=16']
-const IDLE_STREAMS = 10_000
+/** Each takes two file descriptors, and some machines allow a process only 20,000. */
+const IDLE_STREAMS = 9900
 
 const call = (args: string): string =>
   `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"tool_1","arguments":${args}}}`
@@ -34,7 +35,7 @@ const BODIES = {
   'empty objects': (scale) => call(`{"a":[${fill('{},', 8e6 * scale)}{}]}`),
   '400,000 objects': (scale) => call(`{"a":[${fill('{},', 1.2e6 * scale)}{}]}`),
   '750,000 keys': (scale) => call(`{"a":${keys(750_000 * scale)}}`),
-  '400,000 keys': (scale) => call(`{"a":{"b":{"c":${keys(400_000 * scale)}}}}`),
+  '250,000 keys': (scale) => call(`{"a":{"b":{"c":${keys(250_000 * scale)}}}}`),
   'nested 120 deep': (scale) => call(`{"a":[${fill(nested, 8e6 * scale)}0]}`),
   emails: (scale) => call(`{"a":"${fill('ann.lee@acme-corp.io ', 8e6 * scale)}"}`),
   prose: (scale) => call(`{"a":"${fill('The export drops its last row. ', 8e6 * scale)}"}`),
@@ -71,8 +72,8 @@ const HEAVIES: Heavy[] = [
 
 export async function isolation(): Promise<void> {
   const [light, heavy] = [await direct(), await heavyUpstream()]
-  const start = (): Promise<Gateway> =>
-    remit({}, { upstreams: { github: { url: light.url }, up: { url: heavy.url, max_requests: 20_000 } } }, HEAP)
+  const start = (heap = HEAP): Promise<Gateway> =>
+    remit({}, { upstreams: { github: { url: light.url }, up: { url: heavy.url, max_requests: 20_000 } } }, heap)
   const rows = []
   for (const kind of HEAVIES.filter(({ name }) => name.includes(process.env.BENCH_ONLY ?? ''))) {
     const gateway = await start()
@@ -84,7 +85,9 @@ export async function isolation(): Promise<void> {
   }
   const head = ['one caller sends', 'at once', 'refused', "a light call's longest wait, ms", 'peak memory, MB']
   printTable('Isolation', [[...head, 'CPU, against a tenth of the size'], ...rows])
-  if ('idle streams'.includes(process.env.BENCH_ONLY ?? '')) await idleStreams(await start())
+  // That many streams, each of an agent of its own, need a larger heap.
+  if ('idle streams'.includes(process.env.BENCH_ONLY ?? ''))
+    await idleStreams(await start(['--max-old-space-size=768']))
   await Promise.all([light.stop(), heavy.stop()])
 }
 
@@ -124,10 +127,11 @@ async function idleStreams(gateway: Gateway): Promise<void> {
   for (let i = 0; i < workers.length; i += 50)
     streams.push(...(await Promise.all(workers.slice(i, i + 50).map((agent) => send(gateway, agent)))))
   if (streams.some((it) => it.resume().statusCode !== 200)) throw new Error('A stream was refused')
-  await sleep(20_000)
+  // V8 compacts the heap once, some time after the work stops.
+  await sleep(45_000)
   const before = cpuOf(gateway.pids)
-  await sleep(50_000)
-  const share = (cpuOf(gateway.pids) - before) / 50e6
+  await sleep(56_000)
+  const share = (cpuOf(gateway.pids) - before) / 56e6
   if (streams.some((it) => it.closed)) throw new Error('A stream was closed')
   printTable('Idle streams', [
     ['streams', 'share of a core, %', 'memory, MB'],

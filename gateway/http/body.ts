@@ -48,7 +48,7 @@ export async function readJson(request: IncomingMessage, limits: BodyLimits, whe
   if ((request.headers['content-encoding'] ?? 'identity').toLowerCase() !== 'identity') {
     throw new Refusal(415, 'invalid-request', 'Send the body uncompressed, with no Content-Encoding.')
   }
-  const bytes = await readBytes(request, limits.max_body)
+  const bytes = joined(await readChunks(request, limits.max_body))
   if (bytes.length > SMALL) await turn()
   const text = bytes.toString().trim() || whenEmpty || ''
   const { value, fault } = isLarge(text) ? await parseLarge(text, limits.max_nesting) : parse(text, limits.max_nesting)
@@ -56,7 +56,7 @@ export async function readJson(request: IncomingMessage, limits: BodyLimits, whe
     const excess = {
       'too-deep': `is nested deeper than limits.max_nesting, ${limits.max_nesting}`,
       'too-many-keys': `has over ${MAX_OUTER_KEYS} keys in its outer objects`,
-      'too-many-values': `has over ${MAX_VALUES} values, which is as many as the gateway's memory allows`,
+      'too-many-values': `has over ${MAX_VALUES} keys and values, which is as many as the gateway's memory allows`,
     }
     throw new Refusal(fault.kind === 'too-deep' ? 400 : 413, 'limit-exceeded', `The body ${excess[fault.kind]}.`)
   }
@@ -90,7 +90,12 @@ function notJson(): Refusal {
   return new Refusal(400, 'invalid-request', 'The body is not JSON in UTF-8.', { code: -32700 })
 }
 
-function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
+/** It empties the list, which the request's listeners keep for as long as the call lasts. */
+function joined(chunks: Buffer[]): Buffer {
+  return (chunks.length === 1 && chunks.pop()) || Buffer.concat(chunks.splice(0))
+}
+
+function readChunks(request: IncomingMessage, limit: number): Promise<Buffer[]> {
   const tooLarge = (): Refusal =>
     new Refusal(413, 'limit-exceeded', `The body is larger than limits.max_body, ${limit} bytes.`)
   const cutShort = (): Refusal => new Refusal(400, 'invalid-request', 'The body was cut short.')
@@ -125,7 +130,7 @@ function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
     })
     request.on('end', () => {
       meter?.hold.finish()
-      if (chunks) resolve(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks))
+      if (chunks) resolve(chunks)
       chunks = undefined
     })
     request.on('error', () => reject(cutShort()))

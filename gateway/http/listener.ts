@@ -54,9 +54,7 @@ export async function listen(
   // Hono would otherwise replace the global Request and Response of a program that embeds the gateway.
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false })
   const connections = new Set<Socket>()
-  const latest = new WeakMap<Duplex, ServerResponse>()
   const server = makeServer(settings.limits.max_headers, tls, log, (request, response) => {
-    latest.set(request.socket, response)
     // A busy connection is never idle, and would keep a gateway that is stopping at work until its deadline.
     if (!server.listening) response.shouldKeepAlive = false
     void handle(request, response)
@@ -66,8 +64,9 @@ export async function listen(
   server.on('clientError', (error, socket) => {
     if (socket.writableEnded) return
     const refusal = refusalOf(error, settings.limits.max_headers, RECEIVE_TIMEOUT_MS)
-    const response = latest.get(socket)
-    const busy = response !== undefined && !response.writableFinished
+    // Node's own note of the answer under way. One of ours would keep each idle connection's last request in memory.
+    const { _httpMessage: response } = socket as Duplex & { _httpMessage?: ServerResponse | null }
+    const busy = response && !response.writableFinished
     if (!refusal || !socket.writable || (busy && response.headersSent)) return void socket.destroy()
     // A door that has the request logs it as cut short.
     if (!busy) onRefusal?.(refusal)

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto'
-import { objectText, skipString } from './text.ts'
+import { readKey, skipString } from './text.ts'
 
 const SCALAR = /[^\s,\]}]+/y
 
@@ -36,9 +36,14 @@ function canonical(json: string): string {
   return values.join('')
 }
 
+/** Of two equal keys the last wins. It sorts positions, since a pair for each of very many members takes far more memory. */
 function sortedObject(keysAndValues: string[]): string {
-  const members = new Map<string, string>()
-  for (let i = 0; i < keysAndValues.length; i += 2)
-    members.set(JSON.parse(keysAndValues[i] ?? ''), keysAndValues[i + 1] ?? '')
-  return objectText([...members].sort(([a], [b]) => (a < b ? -1 : 1)))
+  const keys = keysAndValues.filter((_, i) => i % 2 === 0).map((key) => readKey(key, 0, key.length))
+  const order = keys.map((_, i) => i).sort((a, b) => compare(keys[a], keys[b]))
+  const kept = order.filter((at, i) => keys[at] !== keys[order[i + 1] ?? -1])
+  return `{${kept.map((at) => [keysAndValues[2 * at], keysAndValues[2 * at + 1]].join(':')).join(',')}}`
+}
+
+function compare(a = '', b = ''): number {
+  return a < b ? -1 : Number(a > b)
 }

@@ -7,6 +7,7 @@ export interface LargeLimits {
   maxDepth: number
   /** The objects down to this depth are near the top. */
   outerDepth: number
+  /** A key counts as a value too. */
   maxValues: number
   /** In the objects near the top, whose keys the serving thread lists. */
   maxOuterKeys: number
@@ -88,6 +89,7 @@ export async function readLarge(json: string, limits: LargeLimits, pause: () => 
       if (level.members || limits.unique) level.key = readKey(json, start, at)
       if (limits.unique && !duplicate) duplicate = noteKey(level, levels)
       if (level.members && ++outlined > limits.maxOuterKeys) return { fault: { kind: 'too-many-keys' } }
+      values++
       expecting = 'colon'
       continue
     } else {

@@ -1,11 +1,37 @@
 // Bounds the bytes of large bodies and results that are in flight, by the memory that the process really has.
-import { getHeapStatistics } from 'node:v8'
+import { getHeapStatistics, setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
 
 /** The heap's limit, or half of the container's if that is less, since buffers and the worker live outside the heap. */
-const MEMORY = Math.min(getHeapStatistics().heap_size_limit, (process.constrainedMemory() || Infinity) / 2)
+export const MEMORY: number = Math.min(
+  getHeapStatistics().heap_size_limit,
+  (process.constrainedMemory() || Infinity) / 2,
+)
 
 /** Examining one value of a body can take some hundreds of bytes. */
 export const MAX_VALUES: number = Math.floor(MEMORY / 600)
+
+/** An open request takes some 35 kB, with its two connections and its caller. */
+export const MAX_OPEN_REQUESTS: number = Math.floor(MEMORY / 60_000)
+
+/** How many bytes of large messages may pass between two looks at the process's size. */
+const COLLECT_EVERY = MEMORY / 40
+
+let collect: (() => void) | undefined
+let passed = 0
+
+/**
+ * Frees this thread's garbage now, if the process has outgrown `MEMORY`. V8 would wait, since it counts neither the
+ * other threads' heaps nor the container's limit.
+ */
+export function collectIfShort(): void {
+  if (process.memoryUsage.rss() < MEMORY) return
+  if (!collect) {
+    setFlagsFromString('--expose-gc')
+    collect = runInNewContext('gc') as () => void
+  }
+  collect()
+}
 
 interface Pool {
   limit: number
@@ -52,6 +78,11 @@ export class Hold {
     owners.set(this.#owner, own)
     this.#pools = [own, all]
     this.#bytes += bytes
+    passed += bytes
+    if (passed >= COLLECT_EVERY) {
+      passed = 0
+      setImmediate(collectIfShort)
+    }
     for (const pool of this.#pools) {
       pool.bytes += bytes
       if (this.#whole) pool.whole += bytes

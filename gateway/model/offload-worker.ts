@@ -1,6 +1,7 @@
 // The thread behind `offload`.
 import { parentPort } from 'node:worker_threads'
 import { messageOf } from './errors.ts'
+import { collectIfShort } from './memory.ts'
 import type { Job, JobResult } from './offload.ts'
 
 parentPort?.on('message', async ({ module, name, args }: Job) => {
@@ -10,4 +11,5 @@ parentPort?.on('message', async ({ module, name, args }: Job) => {
   } catch (error) {
     answer({ error: messageOf(error) })
   }
+  setImmediate(collectIfShort)
 })

@@ -28,7 +28,9 @@ export class TransientMap<K, V extends object> {
   }
 
   values(): V[] {
-    return Array.from(this.entries(), ([, value]) => value)
+    const values: V[] = []
+    for (const { value } of this.#boxes.values()) if (value) values.push(value)
+    return values
   }
 
   clear(): void {

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import type { Action, ListItem } from '../model/action.ts'
 import type { Reason, Verdict } from '../model/decision.ts'
 import type { OperatorLimits } from '../model/limits.ts'
+import { MEMORY } from '../model/memory.ts'
 import { isLarge, offload } from '../model/offload.ts'
 import { FIRM_RULES, POLICY_RULES } from '../model/rules.ts'
 import { type Effective, type EffectiveDocument, readEffective } from './effective.ts'
@@ -24,7 +25,7 @@ export interface StockVerdict extends Verdict {
 }
 
 const MODULE = new URL('../../build/stock.wasm', import.meta.url)
-const MAX_MEMORY_BYTES = 256 * 1024 * 1024
+const MAX_MEMORY_BYTES = Math.min(256 * 1024 * 1024, MEMORY / 4)
 /** An evaluation frees nothing until it ends, so a long list goes in pieces. */
 const LIST_BATCH = 250
 const MIN_COSTLY_INPUT = 2000

@@ -19,6 +19,8 @@ export interface OpenStream {
 
 interface Entry {
   stream: OpenStream
+  /** Its caller's, kept here so that a sweep reads nothing else. */
+  run: string
   /** When its caller must be checked next, by the gateway's clock. */
   due: number
 }
@@ -53,7 +55,7 @@ export class OpenStreams {
   /** Returns the function that removes it. */
   add(stream: OpenStream): () => void {
     const key = ++this.#lastKey
-    this.#streams.set(key, { stream, due: 0 })
+    this.#streams.set(key, { stream, run: stream.caller.runId, due: 0 })
     if (stream.listening && (this.#draining || stream.connection.retired)) setImmediate(() => stream.close())
     return () => this.#streams.delete(key)
   }
@@ -69,7 +71,7 @@ export class OpenStreams {
   /** Closes the streams of whatever has just ended in a run, here at once and on other gateways at their next sweep. */
   async sweep(run: string): Promise<void> {
     await announceEnd(this.#current(), run)
-    await this.#checkAll(this.#streams.values().filter(({ stream }) => stream.caller.runId === run))
+    await this.#checkAll(this.#streams.values().filter((it) => it.run === run))
   }
 
   /** Tells listening clients, in one run or in all, to list their tools again. */
@@ -123,9 +125,7 @@ export class OpenStreams {
     const from = this.#routine < entries.length ? this.#routine : 0
     this.#routine = from + ROUTINE_CHECKS
     await this.#checkAll(
-      entries.filter(
-        ({ stream, due }, i) => due <= time || changed(stream.caller.runId) || (i >= from && i < this.#routine),
-      ),
+      entries.filter(({ run, due }, i) => due <= time || changed(run) || (i >= from && i < this.#routine)),
     )
   }
 

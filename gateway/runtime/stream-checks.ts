@@ -36,7 +36,8 @@ export class Changes {
     const all = trusted.some((it, i) => it !== this.#trusted[i])
     this.#ends = ends
     this.#trusted = trusted
-    return (runId) => all || ends.get(groupOf(runId)) !== before.get(groupOf(runId))
+    const changed = new Set([...ends.keys(), ...before.keys()].filter((it) => ends.get(it) !== before.get(it)))
+    return (runId) => all || (changed.size > 0 && changed.has(groupOf(runId)))
   }
 }
 

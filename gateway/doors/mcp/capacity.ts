@@ -1,21 +1,27 @@
 import { LRUCache } from 'lru-cache'
 import { Refusal } from '../../http/refusal.ts'
+import { MAX_OPEN_REQUESTS } from '../../model/memory.ts'
 import type { Clock } from '../../model/runtime.ts'
 import type { McpRequest } from './request.ts'
 
 const MIN_ALLOWANCE = 100
 /** An agent that falls out has been quiet for longer than all these, and starts with a full bucket. */
 const MAX_BUCKETS = 100_000
+/** Listening streams stay for long, so they leave the rest of the gateway's room to calls. */
+const SHARE_OF_LISTENERS = 0.9
 const WAIT = 'Wait for one to finish, and try again.'
 
 /** The limits on how much an agent, or all of them, may ask at once. They are checked before a decision takes anything. */
 export class Capacity {
   readonly #clock: Clock
+  readonly #maxOpen: number
+  #open = 0
   #buckets: LRUCache<string, { left: number; at: number }> | undefined
   readonly #ofAgent = new Map<string, number>()
   readonly #ofUpstream = new Map<string, number>()
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, maxOpen: number = MAX_OPEN_REQUESTS) {
+    this.#maxOpen = maxOpen
     this.#clock = clock
   }
 
@@ -42,6 +48,12 @@ export class Capacity {
         `Upstream ${name} is at its limit of open requests (max_requests, ${settings.max_requests}). ${WAIT}`,
       )
     }
+    const listens = exchange.verb === 'GET' || request.spec?.reach === 'listen'
+    if (asks && this.#open >= this.#maxOpen * (listens ? SHARE_OF_LISTENERS : 1))
+      throw tooMuch(
+        request,
+        `The gateway has ${this.#open} open requests, which is as many as its memory allows. ${WAIT}`,
+      )
     const wait = asks && rate && this.#takeFromBucket(agent, rate)
     if (wait) {
       const limit = `limits.rate, ${rate.requests} requests in ${rate.per} seconds`
@@ -50,6 +62,7 @@ export class Capacity {
     const full = exchange.message?.method === 'initialize' && connection.transport.makeRoom(exchange.user)
     if (full) throw tooMuch(request, `Upstream ${name} ${full}.`)
     const count = (by: number): void => {
+      this.#open += by
       add(this.#ofAgent, key, by)
       if (asks) add(this.#ofUpstream, name, by)
     }

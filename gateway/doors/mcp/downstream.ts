@@ -3,6 +3,7 @@ import { type Hold, RESULTS } from '../../model/memory.ts'
 import { isLarge, turn } from '../../model/offload.ts'
 import { dataLines, formatEvent } from '../../upstream/sse.ts'
 import type { Handle, StreamEvent } from '../../upstream/transport.ts'
+import { keepAlive } from './keep-alive.ts'
 import { sendJson } from './render.ts'
 
 export interface SendLimits {
@@ -11,8 +12,6 @@ export interface SendLimits {
   send_timeout: number
 }
 
-/** Node clients and many proxies cut a stream that stays quiet. */
-const KEEP_ALIVE_MS = 15_000
 /** A large answer is encoded and written in pieces of this many characters. */
 const PIECE = 256 * 1024
 /** Room for what an upstream has already sent when it is held back. */
@@ -33,7 +32,7 @@ export class Downstream {
   readonly #limits: SendLimits
   /** The upstream's, to hold back for a slow reader. */
   readonly #flow: Handle['flow']
-  #keepAlive: NodeJS.Timeout | undefined
+  #stopKeepAlive: (() => void) | undefined
   #paused = false
   #ending = false
   #hold: Hold | undefined
@@ -49,7 +48,7 @@ export class Downstream {
       if (this.closed) return
       this.closed = true
       if (queued) connection.off('close', closed)
-      clearInterval(this.#keepAlive)
+      this.#stopKeepAlive?.()
       this.#hold?.release()
       this.#resume()
       onClosed()
@@ -72,7 +71,7 @@ export class Downstream {
     this.#hold.finish().add(bytes)
   }
 
-  startStream(): void {
+  startStream(listening = false): void {
     if (this.streaming) return
     this.streaming = true
     if (!this.open) return
@@ -83,7 +82,7 @@ export class Downstream {
     socket?.cork()
     this.#response.flushHeaders()
     process.nextTick(() => socket?.uncork())
-    this.#keepAlive = setInterval(() => this.#paused || this.write({ comment: 'keep-alive' }), KEEP_ALIVE_MS)
+    this.#stopKeepAlive = keepAlive(() => this.#paused || this.write({ comment: 'keep-alive' }), listening)
   }
 
   write(event: StreamEvent): void {
@@ -106,7 +105,7 @@ export class Downstream {
 
   /** Ends with a last message, or with none. `status` counts only if no stream has started. */
   end(status: number, last?: StreamEvent): void {
-    clearInterval(this.#keepAlive)
+    this.#stopKeepAlive?.()
     if (!this.open) return
     if (last?.data && isLarge(last.data)) void this.#endInPieces(status, last, last.data)
     else if (this.streaming) this.#response.end(last && formatEvent(last))

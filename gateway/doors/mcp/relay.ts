@@ -103,7 +103,7 @@ export class Relay implements Receiver, OpenStream, InFlight {
     client.headers = { ...headers, ...(sealed && { 'mcp-session-id': sealed }) }
     if (!stream) return
     if (this.listening) this.#stopTimer()
-    client.startStream()
+    client.startStream(this.listening)
   }
 
   event(event: StreamEvent): void {

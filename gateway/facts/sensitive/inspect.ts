@@ -105,28 +105,31 @@ class Walk {
   }
 
   #object(object: JsonObject): JsonObject {
-    const entries = Object.entries(object)
-    let changed = false
+    const keys = Object.keys(object)
+    /** Its members so far. It is made only once one has changed, as a clean object needs no copy. */
+    let copy: [string, unknown][] | undefined
     let renamed = 0
-    for (const entry of entries) {
-      const [key, value] = entry
+    for (const [index, key] of keys.entries()) {
+      const value = object[key]
       const spans = scan(key, this.#options)
       const replaced = this.#toReplace(spans)
+      let maskedKey = key
       if (replaced.length > 0) {
         // Two keys may mask alike, and neither member may be lost.
         const name = replaceSpans(key, replaced)
-        do entry[0] = ++renamed === 1 ? name : `${name}#${renamed}`
-        while (Object.hasOwn(object, entry[0]))
+        do maskedKey = ++renamed === 1 ? name : `${name}#${renamed}`
+        while (Object.hasOwn(object, maskedKey))
       }
-      this.#trail.enter(entry[0])
+      this.#trail.enter(maskedKey)
       if (spans.length > 0) this.#report(spans)
       const kind = this.#options.tokensOnly ? undefined : memberKind(object, key)
-      entry[1] = kind ? this.#maskWhole(value, kind) : this.visit(value, key.length > 64 ? '' : key)
+      const masked = kind ? this.#maskWhole(value, kind) : this.visit(value, key.length > 64 ? '' : key)
       this.#trail.leave()
-      changed ||= replaced.length > 0 || !Object.is(entry[1], value)
+      if (replaced.length > 0 || !Object.is(masked, value)) copy ??= keys.slice(0, index).map((it) => [it, object[it]])
+      copy?.push([maskedKey, masked])
     }
     // fromEntries defines its members, so `__proto__` stays data.
-    return changed ? Object.fromEntries(entries) : object
+    return copy ? Object.fromEntries(copy) : object
   }
 
   #maskWhole(value: unknown, kind: CredentialKind): unknown {

@@ -1,4 +1,4 @@
-import type { FindingClass } from '../../model/finding.ts'
+import { FINDING_CLASSES, type FindingClass } from '../../model/finding.ts'
 import { findAssignments } from './assignment.ts'
 import { findCards } from './card.ts'
 import { decode } from './decode.ts'
@@ -23,6 +23,7 @@ export interface MaskOptions {
   apiKeys?: boolean
 }
 
+const MARKERS = Object.fromEntries(FINDING_CLASSES.map((it) => [it, `[masked:${it}]`])) as Record<FindingClass, string>
 const LONG_WORD = 16
 const IN_WORD = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w+/.=-]/.test(String.fromCharCode(code))))
 
@@ -61,17 +62,19 @@ export function scan(text: string, options: MaskOptions): Span[] {
 }
 
 export function marker(found: FindingClass): string {
-  return `[masked:${found}]`
+  return MARKERS[found]
 }
 
 export function replaceSpans(text: string, spans: Span[]): string {
-  let masked = ''
+  if (spans.length === 0) return text
+  // Joined once, since adding to a string keeps every piece as a node until the whole is read.
+  const parts: string[] = []
   let from = 0
   for (const span of spans) {
-    masked += text.slice(from, span.start) + marker(span.class)
+    parts.push(text.slice(from, span.start), marker(span.class))
     from = span.end
   }
-  return masked + text.slice(from)
+  return parts.join('') + text.slice(from)
 }
 
 function detect(text: string, options: MaskOptions, spans: Span[]): void {
