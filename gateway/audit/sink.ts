@@ -23,7 +23,8 @@ export class Sink implements LineSink {
   #fd: number
   /** The last line is incomplete, so the next must start with a break. */
   #torn = false
-  #rest: Buffer | undefined
+  /** What is still to be written. It stays a string until a write takes only a part of it. */
+  #rest: string | Buffer | undefined
   #begun = false
   /** The file has been this long, so a shorter one has been cut or overwritten. */
   #size = 0
@@ -44,7 +45,7 @@ export class Sink implements LineSink {
 
   write(line: string): boolean {
     this.#begun = false
-    this.#rest = Buffer.from(this.#torn ? `\n${line}` : line)
+    this.#rest = this.#torn ? `\n${line}` : line
     return this.resume()
   }
 
@@ -54,11 +55,13 @@ export class Sink implements LineSink {
     this.blocked = false
     try {
       while (this.#rest) {
-        const written = writeSync(this.#fd, this.#rest)
+        const rest = this.#rest
+        const written = typeof rest === 'string' ? writeSync(this.#fd, rest) : writeSync(this.#fd, rest)
         this.#begun = true
         this.#size += written
-        this.#torn = this.#rest[written - 1] !== NEWLINE
-        this.#rest = written < this.#rest.length ? this.#rest.subarray(written) : undefined
+        const part = written < Buffer.byteLength(rest) ? asBytes(rest) : undefined
+        this.#torn = part !== undefined && part[written - 1] !== NEWLINE
+        this.#rest = part?.subarray(written)
       }
       return true
     } catch (error) {
@@ -111,6 +114,10 @@ export class Sink implements LineSink {
     if (this.#file !== undefined && !this.#closed) closeSync(this.#fd)
     this.#closed = true
   }
+}
+
+function asBytes(text: string | Buffer): Buffer {
+  return typeof text === 'string' ? Buffer.from(text) : text
 }
 
 function openToAppend(file: string): number {
