@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, openSync, writeFileSync } from 'nod
 import { join } from 'node:path'
 import { findProgram, ROOT, requireTool } from '../build/tools.ts'
 import { childrenOf, freePort, type Running, start } from './processes.ts'
+import { releasedCommand } from './release.ts'
 import { HEADERS, ISSUER, PUBLIC_KEY, SCRATCH, SUBAGENTS } from './workload.ts'
 
 export interface Contender {
@@ -117,6 +118,7 @@ export async function remit(
   settings: object = {},
   nodeArgs: string[] = [],
   variables: NodeJS.ProcessEnv = {},
+  command: string = join(ROOT, 'dist/cli/bin.cjs'),
 ): Promise<Contender & { dir: string; origin: string; startMs: number }> {
   const dir = mkdtempSync(join(SCRATCH, 'remit-'))
   const [port, admin] = [await freePort(), await freePort()]
@@ -135,7 +137,7 @@ export async function remit(
   )
   const flags = [...nodeArgs, ...(process.env.BENCH_NODE_ARGS?.split(' ') ?? [])]
   const began = performance.now()
-  const { pid, stop } = await start(admin, node, [...flags, join(ROOT, 'dist/cli/bin.cjs'), 'serve'], {
+  const { pid, stop } = await start(admin, node, [...flags, command, 'serve'], {
     cwd: dir,
     env: { ...process.env, ...variables },
   })
@@ -151,6 +153,10 @@ export async function remit(
     dir,
     startMs: performance.now() - began,
   }
+}
+
+export async function released(upstream: object): ReturnType<typeof remit> {
+  return { ...(await remit(upstream, {}, [], {}, releasedCommand())), name: 'Remit 0.1.0' }
 }
 
 export async function npmProxy(name: keyof typeof PROXIES): Promise<Contender> {

@@ -64,8 +64,8 @@ export function cpuOfEndedChildren(): number {
   return (Number(user) + Number(system)) * MICROSECONDS_PER_TICK
 }
 
-/** Resident megabytes, now or at their peak. */
-export function memoryOf(pids: number[], field: 'VmRSS' | 'VmHWM'): number {
+/** Resident megabytes: now, at their peak, or without the pages of files. */
+export function memoryOf(pids: number[], field: 'VmRSS' | 'VmHWM' | 'RssAnon'): number {
   const pattern = new RegExp(`${field}:\\s+(\\d+)`)
   return (
     pids.reduce((sum, pid) => sum + Number(pattern.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]), 0) / 1024

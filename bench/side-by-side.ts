@@ -7,6 +7,7 @@ import {
   nginx,
   npmProxy,
   opaSidecar,
+  released,
   remit,
   stdioUpstream,
 } from './contenders.ts'
@@ -22,11 +23,12 @@ export async function http(plan: Plan): Promise<void> {
     await bareRelay(upstream),
     await opaSidecar(upstream),
     await opaSidecar(upstream, 'small'),
+    await released({ url: upstream.url }),
     await remit({ url: upstream.url }),
   ]
-  const [, , bare, sidecar, small, own] = await race('An HTTP upstream', targets, await workerToken(), plan)
+  const [, , bare, sidecar, small, earlier, own] = await race('An HTTP upstream', targets, await workerToken(), plan)
   console.log(
-    `\nRemit takes ${ratio(own, sidecar)} times the OPA sidecar's CPU, ${ratio(own, small)} times what it takes with a small policy, and ${ratio(own, bare)} times the bare relay's.`,
+    `\nRemit takes ${ratio(own, sidecar)} times the OPA sidecar's CPU, ${ratio(own, small)} times what it takes with a small policy, ${ratio(own, bare)} times the bare relay's, and ${ratio(own, earlier)} times release 0.1.0's.`,
   )
 }
 
@@ -38,22 +40,22 @@ export async function stdio(plan: Plan): Promise<void> {
 
 export async function startUp(): Promise<void> {
   const upstream = await direct()
-  const gateways = []
-  const sizes = []
+  const gateways: Awaited<ReturnType<typeof remit>>[] = []
   for (let i = 0; i < 5; i++) {
-    const gateway = await remit({ url: upstream.url })
-    gateways.push(gateway)
-    await sleep(2000)
-    sizes.push(memoryOf(gateway.pids, 'VmRSS'))
+    for (const start of [released, remit]) {
+      gateways.push(await start({ url: upstream.url }))
+      await sleep(1000)
+    }
   }
   // V8 gives back what loading took only after it has been quiet for a while.
   await sleep(30_000)
-  const idle = gateways.map((it) => memoryOf(it.pids, 'VmRSS'))
+  const rows = [...new Set(gateways.map((it) => it.name))].map((name) => {
+    const own = gateways.filter((it) => it.name === name)
+    const memory = (field: 'VmRSS' | 'RssAnon'): number => median(own.map((it) => memoryOf(it.pids, field)))
+    return [name, median(own.map((it) => it.startMs)), memory('VmRSS'), memory('RssAnon')]
+  })
   await Promise.all([upstream, ...gateways].map((it) => it.stop()))
-  printTable('Start', [
-    ['ready after, ms', 'memory after 2 s, MB', 'idle after 30 s, MB'],
-    [median(gateways.map((it) => it.startMs)), median(sizes), median(idle)],
-  ])
+  printTable('Start', [['', 'ready after, ms', 'idle memory, MB', 'of that, not shared'], ...rows])
 }
 
 /** Prints the table, stops the contenders, and returns the CPU of each. */
