@@ -15,9 +15,11 @@ const WAIT = { timeout: 120_000, interval: 300 }
 test.skipIf(!receiver)("a real OTLP receiver shows the example run's tree", async () => {
   const [http, grpc, socket] = [await freePort(), await freePort(), join(scratch(), 'tmux')]
   const tmux = (...args) => execFileSync('tmux', ['-u', '-S', socket, '-f', '/dev/null', ...args]).toString()
-  const command = `${receiver} --host 127.0.0.1 --http ${http} --grpc ${grpc} --disable-internal-metrics`
+  const command = `exec ${receiver} --host 127.0.0.1 --http ${http} --grpc ${grpc} --disable-internal-metrics`
   tmux('new-session', '-d', '-x', '260', '-y', '120', command)
-  onTestFinished(() => tmux('kill-server'))
+  // It outlives its terminal, so it is ended by its id. tmux then ends too.
+  const pid = Number(tmux('display-message', '-p', '#{pane_pid}'))
+  onTestFinished(() => void process.kill(pid, 'SIGKILL'))
   const endpoint = `http://127.0.0.1:${http}`
   await expect.poll(() => fetch(endpoint).then(Boolean, () => false), WAIT).toBe(true)
 
