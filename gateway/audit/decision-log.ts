@@ -46,7 +46,8 @@ export class DecisionLog {
   readonly #labelsText: string
   #waiting: Entry[] = []
   #retry: NodeJS.Timeout | undefined
-  #time = { now: Number.NaN, text: '' }
+  /** The latest timestamp, up to its milliseconds. */
+  #time = { second: Number.NaN, text: '' }
   #seq = 1
   #hash = FIRST_HASH
   #unsealed = false
@@ -191,8 +192,9 @@ export class DecisionLog {
   }
 
   #now(): string {
-    const now = this.#clock()
-    if (now !== this.#time.now) this.#time = { now, text: new Date(now).toISOString() }
-    return this.#time.text
+    const now = Math.trunc(this.#clock())
+    const second = Math.floor(now / 1000)
+    if (second !== this.#time.second) this.#time = { second, text: new Date(now).toISOString().slice(0, -4) }
+    return `${this.#time.text}${String(now - second * 1000).padStart(3, '0')}Z`
   }
 }

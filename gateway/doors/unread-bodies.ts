@@ -1,10 +1,9 @@
 import type { IncomingMessage } from 'node:http'
 import type { Caller } from '../caller/caller.ts'
 import { whyEnded } from '../decide/admit.ts'
-import { meterBody } from '../http/body.ts'
+import { hasArrived, meterBody } from '../http/body.ts'
 import { Refusal } from '../http/refusal.ts'
 import { BODIES } from '../model/memory.ts'
-import { LARGE } from '../model/offload.ts'
 import type { Rule } from '../model/rules.ts'
 import type { Snapshot } from '../runtime/snapshot.ts'
 
@@ -19,7 +18,7 @@ const unread = new Map<string, number>()
  * the request is over. A small request that has already arrived, as most have, needs neither. Throws a `Refusal`.
  */
 export function countUnread(now: Snapshot, caller: Caller, incoming: IncomingMessage): (() => void) | undefined {
-  if (incoming.complete && incoming.readableLength <= LARGE) return undefined
+  if (hasArrived(incoming)) return undefined
   const { agentKey } = caller
   const most = Math.max(now.config.limits.max_requests_per_agent, MIN_UNREAD)
   if ((unread.get(agentKey) ?? 0) >= most) {

@@ -43,12 +43,18 @@ export function meterBody(request: IncomingMessage, hold: Hold, check: () => Pro
   meters.set(request, { hold, check })
 }
 
+/** Whether a request's whole body is here and is not large, as with most. Node calls it complete only a moment later. */
+export function hasArrived({ complete, headers, readableLength }: IncomingMessage): boolean {
+  return readableLength <= LARGE && (complete || readableLength === Number(headers['content-length']))
+}
+
 /** Throws a `Refusal`. An empty body counts as `whenEmpty`, if that is given. */
 export async function readJson(request: IncomingMessage, limits: BodyLimits, whenEmpty?: string): Promise<JsonBody> {
   if ((request.headers['content-encoding'] ?? 'identity').toLowerCase() !== 'identity') {
     throw new Refusal(415, 'invalid-request', 'Send the body uncompressed, with no Content-Encoding.')
   }
-  const bytes = joined(await readChunks(request, limits.max_body))
+  const isHere = hasArrived(request) && request.readableLength <= limits.max_body && !request.destroyed
+  const bytes = isHere ? takeWhole(request) : joined(await readChunks(request, limits.max_body))
   if (bytes.length > SMALL) await turn()
   const text = bytes.toString().trim() || whenEmpty || ''
   const { value, fault } = isLarge(text) ? await parseLarge(text, limits.max_nesting) : parse(text, limits.max_nesting)
@@ -93,6 +99,13 @@ function notJson(): Refusal {
 /** It empties the list, which the request's listeners keep for as long as the call lasts. */
 function joined(chunks: Buffer[]): Buffer {
   return (chunks.length === 1 && chunks.pop()) || Buffer.concat(chunks.splice(0))
+}
+
+/** Takes a body that has arrived, which costs far less than having it flow. */
+function takeWhole(request: IncomingMessage): Buffer {
+  const bytes: Buffer | null = request.read()
+  request.resume()
+  return bytes ?? Buffer.alloc(0)
 }
 
 function readChunks(request: IncomingMessage, limit: number): Promise<Buffer[]> {

@@ -8,19 +8,29 @@ export interface ChainFields {
   links: { link: Link; path: string[]; agent: Field<AgentRecord>; exp: number; terms: string }[]
   /** The fields that every action reads. */
   records: readonly string[]
-  /** From the stock policy's name for a budget to its field. */
-  counters: ReadonlyMap<string, Field<number>>
+  /** Whether one of its grants has `max_calls`. */
+  hasBudget: boolean
 }
 
 export function chainFields(chain: Chain): ChainFields {
-  const counters = new Map<string, Field<number>>()
   const links = chain.map((link, i) => {
     const above = chain.slice(0, i + 1)
     const path = agentPath(above)
-    counters.set(`grant:${i}`, fields.calls(path)).set(`self_grant:${i}`, fields.ownCalls(path))
     return { link, path, agent: fields.agent(path), terms: termsOf(link), exp: Math.min(...above.map((it) => it.exp)) }
   })
-  return { links, records: [fields.run, ...links.map((it) => it.agent)], counters }
+  return { links, records: [fields.run, ...links.map((it) => it.agent)], hasBudget: chain.some(setsBudget) }
+}
+
+export function setsBudget({ grant, self_grant }: Pick<Link, 'grant' | 'self_grant'>): boolean {
+  return grant?.max_calls !== undefined || self_grant?.max_calls !== undefined
+}
+
+/** From the stock policy's name for each budget that a chain can have to its field. */
+export function countersOf({ links }: ChainFields): Map<string, Field<number>> {
+  const counters = new Map<string, Field<number>>()
+  for (const [i, { path }] of links.entries())
+    counters.set(`grant:${i}`, fields.calls(path)).set(`self_grant:${i}`, fields.ownCalls(path))
+  return counters
 }
 
 /** A digest of a link's type and grants. */

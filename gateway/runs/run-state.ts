@@ -2,9 +2,17 @@ import type { Chain, Link, Principal } from '../model/chain.ts'
 import type { Reason } from '../model/decision.ts'
 import { type HeldLabel, joinLabels } from '../model/labels.ts'
 import { maxAgeOf, type OperatorLimits } from '../model/limits.ts'
-import type { ChainFields } from './chain-fields.ts'
+import { type ChainFields, countersOf, setsBudget } from './chain-fields.ts'
 import type { Draft } from './draft.ts'
-import { type Admission, afterYes, type ChildrenRecord, fields, type Narrowing, type RunRecord } from './records.ts'
+import {
+  type Admission,
+  afterYes,
+  type ChildrenRecord,
+  type Field,
+  fields,
+  type Narrowing,
+  type RunRecord,
+} from './records.ts'
 
 /** What is remembered about one link of a chain. */
 export interface LinkState {
@@ -47,6 +55,7 @@ const PROVIDER_NARROWING = 'of the identity provider'
 
 /** Characters of an agent's task that the store keeps. The decision log has all of it. */
 const KEPT_TASK = 2000
+const NO_COUNTERS: ReadonlyMap<string, Field<number>> = new Map()
 const NO_LABELS: readonly HeldLabel[] = []
 
 /** One reading of what is remembered about a chain and its run, and the changes that an action would make. */
@@ -60,7 +69,8 @@ export class RunState {
   readonly #chain: Chain
   readonly #settings: RunSettings
   readonly #fields: ChainFields
-  #counters: ChainFields['counters']
+  /** The budgets to read. Most chains have none. */
+  #counters: ReadonlyMap<string, Field<number>>
   #run: RunRecord | undefined
 
   constructor(draft: Draft, { principal, chain, storeFields }: RunMember, settings: RunSettings, now: number) {
@@ -70,7 +80,8 @@ export class RunState {
     this.#chain = chain
     this.#settings = settings
     this.#fields = storeFields
-    this.#counters = this.#fields.counters
+    const mayCharge = storeFields.hasBudget || Object.values(settings.limits.agents ?? {}).some(setsBudget)
+    this.#counters = mayCharge ? countersOf(storeFields) : NO_COUNTERS
   }
 
   /** One read for an agent that is known. Anything more that the first read calls for is read together with it. */
