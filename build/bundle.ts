@@ -14,12 +14,16 @@ const BUNDLE = join(DIST, 'cli/bundle.cjs')
 const BUNDLED =
   /^(@hono\/node-server|@open-policy-agent\/opa-wasm|commander|eventsource-parser|hono|jose|lru-cache|prom-client|string-width|unbash|undici\/lib|yaml|zod)(\/|$)/
 
+/** What libraries import for features that Remit never uses: form bodies and opa-wasm's own built-ins. */
+const UNUSED = /undici\/lib\/web\/fetch\/body\.js$|opa-wasm\/src\/builtins\/index\.js$/
+
 const ownModules: Plugin = {
   name: 'own-modules',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^.]/ }, ({ path, importer }) =>
       importer.startsWith(DIST) && !BUNDLED.test(path) ? { external: true } : undefined,
     )
+    bundler.onLoad({ filter: UNUSED }, () => ({ contents: 'module.exports = {}' }))
     // A module finds its neighbours from where it lies in dist/, and a library that it requires by name is bundled too.
     bundler.onLoad({ filter: /\.js$/ }, ({ path }) => {
       if (!path.startsWith(DIST)) return undefined
@@ -45,6 +49,7 @@ export async function bundleCommand(): Promise<void> {
     target: 'node20.19',
     format: 'cjs',
     minifyWhitespace: true,
+    minifySyntax: true,
     lineLimit: 500,
     legalComments: 'none',
     banner: { js: `"use strict";const BUNDLE_URL=require("node:url").pathToFileURL(__filename);` },
@@ -52,6 +57,9 @@ export async function bundleCommand(): Promise<void> {
     metafile: true,
     logLevel: 'warning',
   })
+  // esbuild leaves patterns as they are, and one character past Latin-1 makes V8 keep the whole source at twice the size.
+  const escaped = (it: string): string => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`
+  writeFileSync(BUNDLE, readFileSync(BUNDLE, 'utf8').replace(/[\u0100-\uffff]/g, escaped))
   const packages = Object.keys(metafile.inputs).flatMap((it) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(it)?.[0] ?? [])
   writeFileSync(`${BUNDLE}.LICENSES.txt`, [...new Set(packages)].sort().map(licenceOf).join('\n\n'))
 }

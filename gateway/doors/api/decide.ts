@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { findTwinKeys } from '../../facts/argument-shape.ts'
-import { readHostTool } from '../../hosts/tools.ts'
 import { readRequest } from '../../http/json-request.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { textIn } from '../../json/large.ts'
@@ -37,6 +36,8 @@ export const decide: ApiHandler = async (request) => {
   if (value.to && value.to[0] !== root)
     throw new Refusal(400, 'invalid-request', `to: expected the ids from the root down, starting with "${root}".`)
   const args = { value: value.arguments ?? {}, json: textIn(body, ['arguments']) ?? '{}' }
+  // The shell's parser is loaded by the first call that may need it.
+  const { readHostTool } = await import('../../hosts/tools.ts')
   const action: ToolAction = {
     ...origin,
     kind: 'tool',

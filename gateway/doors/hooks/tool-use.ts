@@ -2,7 +2,6 @@ import type { Caller } from '../../caller/caller.ts'
 import { preview } from '../../decide/admit.ts'
 import { findTwinKeys } from '../../facts/argument-shape.ts'
 import type { HookAnswer, Role, ToolCall, ToolResult } from '../../hosts/event.ts'
-import { readHostTool } from '../../hosts/tools.ts'
 import { Refusal } from '../../http/refusal.ts'
 import { digestOf } from '../../json/digest.ts'
 import type { ToolAction } from '../../model/action.ts'
@@ -102,6 +101,8 @@ async function decideTool(use: Use, name: string, recipient?: ToolAction['recipi
   const { session, caller, call } = use
   const { event, now } = session
   const { arguments: args, server, planFolder, cwdMayDiffer } = call
+  // The shell's parser is loaded by the first call that may need it.
+  const { readHostTool } = await import('../../hosts/tools.ts')
   const action: ToolAction = {
     ...session.origin,
     kind: 'tool',
