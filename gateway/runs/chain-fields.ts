@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { digestOf } from '../json/digest.ts'
 import { agentPath, type Chain, type Link } from '../model/chain.ts'
 import { type AgentRecord, type Field, fields } from './records.ts'
@@ -33,7 +34,14 @@ export function countersOf({ links }: ChainFields): Map<string, Field<number>> {
   return counters
 }
 
+/** Siblings mostly have the same terms, and all have the same ancestors. */
+const digests = new LRUCache<string, string>({
+  maxSize: 256 * 1024,
+  sizeCalculation: (_, terms) => terms.length + 100,
+  memoMethod: (terms) => digestOf(terms).slice(0, 32),
+})
+
 /** A digest of a link's type and grants. */
 export function termsOf({ type, grant = {}, self_grant = {}, quarantine }: Link): string {
-  return digestOf(JSON.stringify({ type, grant, self_grant, quarantine: quarantine || undefined })).slice(0, 32)
+  return digests.memo(JSON.stringify({ type, grant, self_grant, quarantine: quarantine || undefined }))
 }
