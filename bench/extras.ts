@@ -1,28 +1,18 @@
-import { mkdtempSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { requireTool } from '../build/tools.ts'
 import { direct, remit } from './contenders.ts'
 import { compare, type Load, type Plan, printTable, ratio } from './measure.ts'
-import { SCRATCH, startRun } from './workload.ts'
+import { policyOf, startRun } from './workload.ts'
 
-const POLICY = `package remit.policy
-
-default allow := true
-
-deny contains "Push to a branch instead." if {
+const RULE = `deny contains "Push to a branch instead." if {
 	input.tool.name == "push_files"
 	input.arguments.branch == "main"
-}
-`
+}`
 
 /** What the features that the main benchmark leaves off add to a call. */
 export async function extras(plan: Plan): Promise<void> {
-  const dir = mkdtempSync(join(SCRATCH, 'policy-'))
-  writeFileSync(join(dir, 'policy.rego'), POLICY)
   const upstream = await direct()
   const cases: [name: string, settings: object, max_calls?: number][] = [
     ['as above', {}],
-    ["with an operator's policy of one rule", { policy: { dir, opa: requireTool('opa') } }],
+    ["with an operator's policy of one rule", { policy: policyOf(RULE) }],
     ['under a budget, which writes to SQLite', {}, 1e9],
     ["without the console's history", { history: { enabled: false } }],
   ]

@@ -1,7 +1,7 @@
 import { createServer } from 'node:http'
 import { type Contender, direct, remit } from './contenders.ts'
 import { type Load, median, type Plan, printTable, ratio, sample, warmUp } from './measure.ts'
-import { freePort } from './processes.ts'
+import { freePort, memoryOf } from './processes.ts'
 import { startRun } from './workload.ts'
 
 /** Two kilobytes in which there is nothing to redact, as in most results. */
@@ -14,12 +14,16 @@ export async function features(plan: Plan): Promise<void> {
   const flows = [{ after: ['private'], tools: ['github/tool_1'] }]
   const results = { secret: 'redact', card: 'block', email: 'observe' }
   const tracing = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url }
+  const nowhere = `http://127.0.0.1:${await freePort()}`
+  const uploading = { decision_log: { file: 'decisions.jsonl', upload: { url: `${nowhere}/logs` } } }
   const cases: [name: string, gateway: Contender & { origin: string }][] = [
     ['with none', await remit({ url })],
     ['with a label and a flow', await remit({ url, labels: ['private'] }, { flows })],
     ['with results screened for three classes', await remit({ url }, { results })],
     ["with the user's own credential", await remit({ url, auth: { per_user: {} } })],
     ['with every call traced', await remit({ url }, {}, [], tracing)],
+    ['traced, with the receiver down', await remit({ url }, {}, [], { OTEL_EXPORTER_OTLP_ENDPOINT: nowhere })],
+    ["with the log's collector down", await remit({ url }, uploading)],
   ]
   const loads: Load[] = []
   for (const [name, target] of cases) {
@@ -36,8 +40,8 @@ export async function features(plan: Plan): Promise<void> {
   const costs = loads.map((_, i) => median(rounds.map((it) => it[i] ?? Number.NaN)))
   if (collector.batches() === 0) throw new Error('No trace was exported')
   const base = costs[0] ?? Number.NaN
-  const rows = costs.map((cpu, i) => [cases[i]?.[0], cpu, cpu - base, ratio(cpu, base)])
-  printTable('Features', [['a call', 'CPU, µs', 'added, µs', 'ratio'], ...rows])
+  const rows = cases.map(([name, { pids }], i) => [name, costs[i], ratio(costs[i], base), memoryOf(pids, 'VmHWM')])
+  printTable('Features', [['a call', 'CPU, µs', 'ratio', 'peak memory, MB'], ...rows])
   await Promise.all([upstream, ...loads.map((it) => it.target)].map((it) => it.stop()))
   collector.close()
 }

@@ -7,7 +7,7 @@ import type { Agent } from 'remit-gateway/orchestrator'
 import { direct, heavyUpstream, remit } from './contenders.ts'
 import { answerOf, printTable, ratio } from './measure.ts'
 import { cpuOf, memoryOf } from './processes.ts'
-import { ANSWER, callBody, HEADERS, startRun } from './workload.ts'
+import { ANSWER, callBody, HEADERS, policyOf, startRun } from './workload.ts'
 
 type Gateway = Awaited<ReturnType<typeof remit>>
 
@@ -18,6 +18,10 @@ interface Heavy {
   /** `scale` is 1, or a tenth of that. */
   bodies(scale: number): string[]
   grant?: (scale: number) => object
+  /** The route, if it is not the upstream's. */
+  path?: string
+  /** An operator's rule. */
+  rule?: string
 }
 
 const HEAP = ['--max-old-space-size=256', '--max-semi-space-size=16']
@@ -64,6 +68,25 @@ const HEAVIES: Heavy[] = [
     grant: () => ({ args: [{ tools: ['*'], where: { '/a': { glob: patterns(200) } } }] }),
   },
   {
+    name: 'calls to a slow Rego rule',
+    count: 20,
+    bodies: (scale) => [call(`{"size":${100 * scale}}`)],
+    rule: `deny contains "Found." if {
+      some a in numbers.range(1, input.arguments.size)
+      some b in numbers.range(1, 1000)
+      a + b == 0
+    }`,
+  },
+  {
+    name: 'shell commands of 128 KB',
+    count: 4,
+    bodies: (scale) =>
+      ['<<a ', '$((1+'].map((it) =>
+        JSON.stringify({ tool: 'host/Bash', arguments: { command: fill(it, 128e3 * scale) } }),
+      ),
+    path: '/v1/decide',
+  },
+  {
     name: 'all of the bodies and results',
     count: 50,
     bodies: (scale) => [...Object.values(BODIES), ...RESULTS].map((it) => it(scale)),
@@ -72,11 +95,11 @@ const HEAVIES: Heavy[] = [
 
 export async function isolation(): Promise<void> {
   const [light, heavy] = [await direct(), await heavyUpstream()]
-  const start = (heap = HEAP): Promise<Gateway> =>
-    remit({}, { upstreams: { github: { url: light.url }, up: { url: heavy.url, max_requests: 20_000 } } }, heap)
+  const upstreams = { github: { url: light.url }, up: { url: heavy.url, max_requests: 20_000 } }
+  const start = (heap: string[], policy?: object): Promise<Gateway> => remit({}, { upstreams, policy }, heap)
   const rows = []
   for (const kind of HEAVIES.filter(({ name }) => name.includes(process.env.BENCH_ONLY ?? ''))) {
-    const gateway = await start()
+    const gateway = await start(HEAP, kind.rule === undefined ? undefined : policyOf(kind.rule))
     await beside(gateway, kind, 0.1)
     const [tenth, whole] = [await beside(gateway, kind, 0.1), await beside(gateway, kind, 1)]
     const peak = memoryOf(gateway.pids, 'VmHWM')
@@ -105,7 +128,7 @@ async function beside(
   const before = cpuOf(gateway.pids)
   const sending = Promise.all(
     Array.from({ length: kind.count }, async (_, i) => {
-      const response = await send(gateway, agents[i % agents.length] as Agent, bodies[i % bodies.length])
+      const response = await send(gateway, agents[i % agents.length] as Agent, bodies[i % bodies.length], kind.path)
       await finished(response.resume())
       return response.statusCode
     }),
@@ -141,10 +164,10 @@ async function idleStreams(gateway: Gateway): Promise<void> {
   await gateway.stop()
 }
 
-async function send({ origin }: Gateway, { token }: Agent, body?: Buffer): Promise<IncomingMessage> {
+async function send({ origin }: Gateway, { token }: Agent, body?: Buffer, path = '/mcp/up'): Promise<IncomingMessage> {
   const headers = { ...HEADERS, authorization: `Bearer ${token}` }
   const [response] = await once(
-    request(`${origin}/mcp/up`, { method: body ? 'POST' : 'GET', headers })
+    request(origin + path, { method: body ? 'POST' : 'GET', headers })
       .on('error', () => {})
       .end(body),
     'response',

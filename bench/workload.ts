@@ -1,9 +1,10 @@
 // The call that every contender gets, and the tokens that make it.
 import { generateKeyPairSync } from 'node:crypto'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { type Agent, Orchestrator } from 'remit-gateway/orchestrator'
+import { requireTool } from '../build/tools.ts'
 
 export const ISSUER = 'https://orchestrator.example'
 export const ANSWER = 'the right answer'
@@ -30,6 +31,13 @@ export function callBody(more: object = {}): string {
 }
 
 export const LIST_BODY: string = JSON.stringify({ jsonrpc: '2.0', id: 'ID', method: 'tools/list' })
+
+/** The `policy` settings for an operator's policy of one rule. */
+export function policyOf(rule: string): object {
+  const dir = mkdtempSync(join(SCRATCH, 'policy-'))
+  writeFileSync(join(dir, 'policy.rego'), `package remit.policy\n\ndefault allow := true\n\n${rule}\n`)
+  return { dir, opa: requireTool('opa') }
+}
 
 export interface Run {
   root: Agent
