@@ -68,6 +68,12 @@ const HEAVIES: Heavy[] = [
     grant: () => ({ args: [{ tools: ['*'], where: { '/a': { glob: patterns(200) } } }] }),
   },
   {
+    name: '50,000 different values under one pattern',
+    count: 2,
+    bodies: (scale) => [call(JSON.stringify({ a: Array.from({ length: 50_000 * scale }, (_, i) => `x${i}`) }))],
+    grant: () => ({ args: [{ tools: ['*'], where: { '/a': { glob: 'x*' } } }] }),
+  },
+  {
     name: 'calls to a slow Rego rule',
     count: 20,
     bodies: (scale) => [call(`{"size":${100 * scale}}`)],

@@ -103,7 +103,8 @@ function joined(chunks: Buffer[]): Buffer {
 
 /** Takes a body that has arrived, which costs far less than having it flow. */
 function takeWhole(request: IncomingMessage): Buffer {
-  const bytes: Buffer | null = request.read()
+  // Without a size, Node 26 gives only the first chunk.
+  const bytes: Buffer | null = request.read(request.readableLength)
   request.resume()
   return bytes ?? Buffer.alloc(0)
 }

@@ -25,7 +25,11 @@ let passed = 0
  * other threads' heaps nor the container's limit.
  */
 export function collectIfShort(): void {
-  if (process.memoryUsage.rss() < MEMORY) return
+  try {
+    if (process.memoryUsage.rss() < MEMORY) return
+  } catch {
+    // Asking opens a file, which fails when no descriptor is left. Collecting does no harm.
+  }
   if (!collect) {
     setFlagsFromString('--expose-gc')
     collect = runInNewContext('gc') as () => void

@@ -38,7 +38,7 @@ fails(condition, argument) if {
 fails(condition, argument) if {
 	matched := matching(condition.glob, argument.values)
 	some value in argument.values
-	not value in matched
+	not matched[value]
 }
 
 fails(condition, argument) if {

@@ -18,3 +18,11 @@ test("open requests are bounded by the gateway's memory, and streams leave room 
   leave[0]()
   expect(() => capacity.enter(request('POST', 'caller'))).not.toThrow()
 })
+
+test('a request counts while it is handed to another gateway', async () => {
+  const capacity = new Capacity(Date.now, 1)
+  const passing = capacity.passOn(request('POST', 'first'), async () => true)
+  expect(() => capacity.enter(request('POST', 'second'))).toThrow('as many as its memory allows')
+  expect(await passing).toBe(true)
+  expect(() => capacity.enter(request('POST', 'second'))).not.toThrow()
+})

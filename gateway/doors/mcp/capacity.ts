@@ -33,7 +33,7 @@ export class Capacity {
     // A host's sub-agents share its token, so this is the agent to which the call was attributed.
     const agent = request.caller.agentKey
     // An agent at its limit must still be able to answer, cancel and leave. Those get an allowance of their own.
-    const asks = exchange.verb === 'GET' || request.idText !== 'null'
+    const asks = isAsking(request)
     const key = asks ? agent : `${agent} tells`
     const most = asks ? perAgent : Math.max(perAgent, MIN_ALLOWANCE)
     if ((this.#ofAgent.get(key) ?? 0) >= most) {
@@ -48,12 +48,7 @@ export class Capacity {
         `Upstream ${name} is at its limit of open requests (max_requests, ${settings.max_requests}). ${WAIT}`,
       )
     }
-    const listens = exchange.verb === 'GET' || request.spec?.reach === 'listen'
-    if (asks && this.#open >= this.#maxOpen * (listens ? SHARE_OF_LISTENERS : 1))
-      throw tooMuch(
-        request,
-        `The gateway has ${this.#open} open requests, which is as many as its memory allows. ${WAIT}`,
-      )
+    if (asks) this.#checkRoom(request)
     const wait = asks && rate && this.#takeFromBucket(agent, rate)
     if (wait) {
       const limit = `limits.rate, ${rate.requests} requests in ${rate.per} seconds`
@@ -70,6 +65,26 @@ export class Capacity {
     return () => count(-1)
   }
 
+  /** For a request that may be handed to another gateway. That one applies the other limits. Throws a `Refusal`. */
+  async passOn(request: McpRequest, handOver: () => Promise<boolean>): Promise<boolean> {
+    if (isAsking(request)) this.#checkRoom(request)
+    this.#open++
+    try {
+      return await handOver()
+    } finally {
+      this.#open--
+    }
+  }
+
+  #checkRoom(request: McpRequest): void {
+    const listens = request.exchange.verb === 'GET' || request.spec?.reach === 'listen'
+    if (this.#open < this.#maxOpen * (listens ? SHARE_OF_LISTENERS : 1)) return
+    throw tooMuch(
+      request,
+      `The gateway has ${this.#open} open requests, which is as many as its memory allows. ${WAIT}`,
+    )
+  }
+
   /**
    * An agent's bucket holds `requests`, and refills evenly over `per` seconds. This takes one request and returns 0, or
    * takes nothing and returns the whole seconds to wait.
@@ -82,6 +97,10 @@ export class Capacity {
     this.#buckets.set(agent, { left: left < 1 ? left : left - 1, at: now })
     return left < 1 ? Math.ceil(((1 - left) * per) / requests) : 0
   }
+}
+
+function isAsking({ exchange, idText }: McpRequest): boolean {
+  return exchange.verb === 'GET' || idText !== 'null'
 }
 
 function add(counts: Map<string, number>, key: string, by: number): void {

@@ -82,7 +82,8 @@ async function serve(now: Snapshot, caller: Caller, attempt: McpAttempt, memory:
   const request = await readRequest(now, caller, attempt, memory.sessionIds)
   if (request.ended) return answerEnded(request, request.ended, attempt)
   const elsewhere = memory.placement.subjectOf(request)
-  if (elsewhere && (await memory.placement.handedOver(request, elsewhere, attempt.response))) return
+  const handOver = elsewhere && (() => memory.placement.handedOver(request, elsewhere, attempt.response))
+  if (handOver && (await memory.capacity.passOn(request, handOver))) return
   const credentials = request.upstream.needsCredential ? await credentialStep(memory) : undefined
   if (credentials) await credentials.attach(request)
   const { upstream, exchange } = request
