@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import type { ProviderSettings } from '../caller/provider.ts'
 import { signInSchema } from './issuer-schema.ts'
-import { httpUrl, mapOf } from './values.ts'
+import { mapOf, publicUrl } from './values.ts'
 
 const DEFAULT_ADMIN_AUDIENCE = 'remit-admin'
 
@@ -25,10 +25,7 @@ const roles = z.strictObject({ viewer: rules, approver: rules, admin: rules })
 export type RoleRules = z.output<typeof roles>
 
 export const adminAccessShape = {
-  public_url: httpUrl
-    .refine((text) => !/[?#]/.test(text), 'expected a URL with no query or fragment')
-    .transform((text) => new URL(text).href.replace(/\/+$/, ''))
-    .optional(),
+  public_url: publicUrl.optional(),
   audience: z.string().min(1, 'expected the aud of tokens for the admin routes').optional(),
   roles: z.preprocess((it) => it ?? {}, roles).optional(),
   sign_in: signInSchema.optional(),

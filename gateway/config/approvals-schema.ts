@@ -33,5 +33,3 @@ const webhook = z
 export const approvalsSchema = section(
   z.strictObject({ ttl: durationSchema.default(900), wait: wait.default(0), webhook: webhook.optional() }),
 )
-
-export type WebhookSettings = z.output<typeof webhook>

@@ -1,8 +1,6 @@
-import { CALLER_VARIABLE } from '../upstream/credential.ts'
+import { CALLER_VARIABLE, MIN_SECRET_LENGTH } from '../upstream/credential.ts'
 import type { Config } from './schema.ts'
 
-/** A shorter value would match ordinary text too often to be masked wherever it appears. */
-const MIN_LENGTH = 8
 const NAMES_A_SECRET = /auth|token|secret|pass|key|cred|cookie|session|signature|dsn|(^|[-_])pat($|[-_])/i
 /** Mixed letters and digits with no spaces or slashes, as generated secrets are, and paths and versions are not. */
 const LOOKS_RANDOM = /^(?=.*\d)(?=.*[a-z])[\w+=.~-]{16,}$/i
@@ -16,6 +14,7 @@ export function credentialsOf({
   credentials,
   identity_providers = [],
   decision_log,
+  policy,
 }: Pick<Config, 'upstreams' | 'store'> & Partial<Config>): string[] {
   const found = Object.values(upstreams).flatMap(
     ({ url, headers = {}, read_headers = {}, env = {}, args = [], auth }) => {
@@ -35,12 +34,15 @@ export function credentialsOf({
       ]
     },
   )
-  for (const [name, value] of Object.entries(decision_log?.upload?.headers ?? {}))
+  const sent = [decision_log?.upload?.headers, policy?.origin.kind === 'url' ? policy.origin.headers : undefined]
+  for (const [name, value] of sent.flatMap((headers) => Object.entries(headers ?? {})))
     if (mayBeCredential(name, value)) found.push(withoutScheme(value))
+  // Whoever has the address of a Slack webhook can post to it.
+  if (approvals?.webhook?.format === 'slack') found.push(approvals.webhook.url)
   found.push(...(credentials?.keys ?? []), store.sentinel?.password ?? '')
   found.push(...identity_providers.flatMap((it) => it.sign_in?.client_secret ?? []))
   found.push(...(approvals?.webhook?.secret ?? []), admin?.sign_in?.client_secret ?? '')
-  return [...new Set([...found, ...passwordOf(store.url ?? '')])].filter((it) => it.length >= MIN_LENGTH)
+  return [...new Set([...found, ...passwordOf(store.url ?? '')])].filter((it) => it.length >= MIN_SECRET_LENGTH)
 }
 
 export function mayBeCredential(name: string, value: string): boolean {

@@ -59,7 +59,7 @@ const accessCaseSchema = z.strictObject({
   effects: effectsSchema.optional(),
 })
 
-export const toolSettingsSchema: z.ZodType<ToolSettings> = z.strictObject(toolShape)
+const toolSettingsSchema: z.ZodType<ToolSettings> = z.strictObject(toolShape)
 
 export const upstreamToolSchema: z.ZodType<UpstreamToolSettings> = z.strictObject({
   ...toolShape,

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { writeSetup } from '../../test/support/gateway.ts'
+import { generateKey } from '../token/keys.ts'
 import { credentialsOf } from './credentials.ts'
 import { loadConfig } from './load.ts'
 
@@ -124,4 +125,23 @@ test('credentials are told from ordinary values', () => {
     'in-a-url-too',
     'in-the-query',
   ])
+})
+
+test("a bundle's header and a Slack webhook's address are credentials", () => {
+  const slack = 'https://hooks.example/services/T1/B2/abcdef'
+  const config = load(
+    `${BASE}policy: { bundle: "https://bundles.example/b.tar.gz", headers: { Authorization: Bearer of-the-bundle } }
+approvals: { webhook: { url: "${slack}", format: slack } }\n`,
+  )
+  expect(credentialsOf(config)).toEqual(['of-the-bundle', slack])
+})
+
+test('numbers and flags may come from variables, and a header keeps its digits', () => {
+  const text = `${BASE}    read_headers: { X-Key: 007 }
+store: { url: "valkey://valkey", cluster: "\${ON}", min_replicas: "\${ONE}" }
+signing_keys: [gateway.jwk]\n`
+  expect(load(text, { ON: 'true', ONE: '1' }, { 'gateway.jwk': JSON.stringify(generateKey()) })).toMatchObject({
+    upstreams: { github: { read_headers: { 'x-key': '007' } } },
+    store: { cluster: true, min_replicas: 1 },
+  })
 })

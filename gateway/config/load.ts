@@ -67,7 +67,7 @@ function open(text: string, path: string): YamlFile {
       const keys = ancestors.flatMap((it) => (isPair(it) && isScalar(it.key) ? [it.key.value] : []))
       const verbatim =
         keys[0] === 'upstreams'
-          ? ['args', 'env', 'headers'].includes(String(keys[2]))
+          ? ['args', 'env', 'headers', 'read_headers'].includes(String(keys[2]))
           : keys.join('.') === 'admin.token'
       if (verbatim && position !== 'key' && node.value !== null && typeof node.value !== 'string')
         node.value = node.source

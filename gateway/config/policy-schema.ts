@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { durationSchema } from '../model/duration.ts'
 import { DEFAULT_BOUNDS, type PolicyOrigin, type PolicySettings } from '../policy/operator/settings.ts'
+import { headerName, headerValue, wholeNumber } from './values.ts'
 
 const MIB = 1024 * 1024
 const POLL_SECONDS = { dir: 1, file: 1, url: 30 }
@@ -38,16 +39,11 @@ function sectionSchema(path: z.ZodType<string>) {
     opa: pathUnless(/^[^/\\]+$/).optional(),
     bundle: pathUnless(ANY_URL).optional(),
     public_key_file: path.optional(),
-    headers: z
-      .record(
-        z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'expected a header name, such as Authorization'),
-        z.string().regex(/^[\t\x20-\x7e]*$/, 'expected one line of ASCII text'),
-      )
-      .optional(),
+    headers: z.record(headerName, headerValue).optional(),
     ca_file: path.optional(),
     poll_interval: between(0.01, 86_400, 'expected a duration from 10ms to 1d').optional(),
     timeout: between(0.001, 10, 'expected a duration from 1ms to 10s, with its unit, such as 500ms').optional(),
-    max_memory_mb: z.int().min(16, 'expected at least 16').max(2048, 'expected at most 2048').optional(),
+    max_memory_mb: wholeNumber(16, 2048).optional(),
   })
 }
 

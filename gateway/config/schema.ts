@@ -18,12 +18,14 @@ import { tlsSchema } from './tls-schema.ts'
 import { upstreamName, upstreamSchema } from './upstream-schema.ts'
 import {
   address,
+  baseUrl,
   byteSize,
   flag,
   httpUrl,
   mapOf,
   origin,
   pathFrom,
+  publicUrl,
   readableFile,
   scopes,
   section,
@@ -47,10 +49,8 @@ export function stateDirSchema(folder: string): z.ZodType<string> {
   return pathFrom(folder).default(resolve(folder, '.remit'))
 }
 
-const baseUrl = httpUrl.refine((text) => !/[?#]/.test(text), 'expected a URL with no query or fragment')
-
 const oauthSchema = z.strictObject({
-  public_url: baseUrl.transform((text) => new URL(text).href.replace(/\/+$/, '')),
+  public_url: publicUrl,
   authorization_servers: z.array(baseUrl).min(1, 'expected the issuer URL of an authorization server').optional(),
   scopes: scopes.optional(),
 })

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { byteSize } from './values.ts'
+import { byteSize, flag, wholeNumber } from './values.ts'
 
 const url = z
   .string()
@@ -21,8 +21,8 @@ export function storeSchema(file: z.ZodType<string>) {
       sentinel: z
         .strictObject({ name: z.string().min(1), username: z.string().optional(), password: z.string().optional() })
         .optional(),
-      cluster: z.boolean().optional(),
-      min_replicas: z.int().min(0).max(10).optional(),
+      cluster: flag.optional(),
+      min_replicas: wholeNumber(0, 10).optional(),
       max_size: byteSize('64KiB', '1000GiB').default(2 ** 30),
     })
     .superRefine((store, context) => {

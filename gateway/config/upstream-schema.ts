@@ -7,7 +7,7 @@ import type { UpstreamSettings } from '../upstream/transport.ts'
 import { authSchema, checkAuth, withoutCredentials } from './auth-schema.ts'
 import { upstreamToolSchema } from './limits-schema.ts'
 import { certificates } from './tls-schema.ts'
-import { flag, httpUrl, mapOf, wholeNumber } from './values.ts'
+import { flag, headerName, headerValue, httpUrl, mapOf, wholeNumber } from './values.ts'
 
 /** Headers that the gateway or the connection sets. */
 const RESERVED_HEADER =
@@ -22,11 +22,8 @@ export const upstreamName = z
 const argument = z.string().refine((text) => !text.includes('\0'), 'expected text with no NUL')
 
 export const headers = mapOf(
-  z
-    .string()
-    .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'expected a header name, such as Authorization')
-    .refine((name) => !RESERVED_HEADER.test(name), 'the gateway sets this header; remove it'),
-  z.string().regex(/^[\t\x20-\x7e]*$/, 'expected one line of ASCII text'),
+  headerName.refine((name) => !RESERVED_HEADER.test(name), 'the gateway sets this header; remove it'),
+  headerValue,
 ).transform((map) => Object.fromEntries(Object.entries(map).map(([name, value]) => [name.toLowerCase(), value.trim()])))
 
 const ONLY_WITH = {

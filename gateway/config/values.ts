@@ -63,6 +63,14 @@ export const httpUrl = z
     'a URL cannot carry a credential; send it as a header',
   )
 
+export const baseUrl = httpUrl.refine((text) => !/[?#]/.test(text), 'expected a URL with no query or fragment')
+
+/** An address to which paths are added, so it has no slash at its end. */
+export const publicUrl = baseUrl.transform((text) => new URL(text).href.replace(/\/+$/, ''))
+
+export const headerName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'expected a header name, such as Authorization')
+export const headerValue = z.string().regex(/^[\t\x20-\x7e]*$/, 'expected one line of ASCII text')
+
 export function pathFrom(folder: string): z.ZodType<string> {
   return z
     .string()
