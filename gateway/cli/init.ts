@@ -4,11 +4,11 @@ import { isAbsolute, join, relative, resolve } from 'node:path'
 import { Document } from 'yaml'
 import { upstreamName } from '../config/upstream-schema.ts'
 import { httpUrl } from '../config/values.ts'
-import { RemitError } from '../model/errors.ts'
 import { check, summarise } from '../model/problems.ts'
 import { writeKey } from './keygen.ts'
 import type { JsonOptions } from './options.ts'
 import { print, printJson } from './output.ts'
+import { usage } from './wording.ts'
 
 interface InitOptions extends JsonOptions {
   url?: string
@@ -120,8 +120,4 @@ function ignoreInGit(file: string, entries: string[]): void {
   const text = existsSync(file) ? readFileSync(file, 'utf8') : ''
   const missing = entries.filter((entry) => !text.split(/\r?\n/).includes(entry))
   if (missing.length > 0) appendFileSync(file, `${text && !text.endsWith('\n') ? '\n' : ''}${missing.join('\n')}\n`)
-}
-
-function usage(message: string): RemitError {
-  return new RemitError('invalid-usage', message)
 }

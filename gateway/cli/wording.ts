@@ -1,4 +1,5 @@
 import { formatDuration } from '../model/duration.ts'
+import { RemitError } from '../model/errors.ts'
 import type { Logger } from '../model/runtime.ts'
 import { printError } from './output.ts'
 
@@ -10,6 +11,10 @@ export function relativeTime(seconds: number): string {
 
 export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text
+}
+
+export function usage(message: string): RemitError {
+  return new RemitError('invalid-usage', message)
 }
 
 function tell(fields: Record<string, unknown>, message: string): void {

@@ -4,7 +4,6 @@ import { randomUUID } from 'node:crypto'
 import type { Masker } from '../audit/masker.ts'
 import type { Caller } from '../caller/caller.ts'
 import type { Action, UnreadAction } from '../model/action.ts'
-import type { Chain } from '../model/chain.ts'
 import { type Decision, goesAhead, type Reason, type Verdict } from '../model/decision.ts'
 import { messageOf } from '../model/errors.ts'
 import { ENDED_RULES } from '../model/rules.ts'
@@ -105,8 +104,11 @@ export function recheck(
 ): Promise<{ reasons: Reason[]; state: RunState }> {
   return runs.transact(caller, (state) => {
     // A renewal extends the delegation for the streams that an earlier token opened.
-    const chain = state.links.map(({ link, admission }) => ({ ...link, exp: Math.max(link.exp, admission?.exp ?? 0) }))
-    const question = new Question(caller.as({ ...caller.principal, chain: chain as Chain }), { kind: 'list' }, masker)
+    const question = new Question(
+      caller.as({ ...caller.principal, chain: state.renewedChain }),
+      { kind: 'list' },
+      masker,
+    )
     return { reasons: judge(policies.stockVerdict(question, state), policies.enforces).reasons, state }
   })
 }

@@ -72,11 +72,12 @@ async function refusalsOf({ approvals, runs, policies, masker }: Deciding, appro
     caller,
     async (state) => {
       // The agent may have been renewed since it asked.
-      const chain = state.links.map(({ link, admission }) => ({
-        ...link,
-        exp: Math.max(link.exp, admission?.exp ?? 0),
-      }))
-      const question = new Question(caller.as({ ...caller.principal, chain: chain as Chain }), action, masker, false)
+      const question = new Question(
+        caller.as({ ...caller.principal, chain: state.renewedChain }),
+        action,
+        masker,
+        false,
+      )
       const { outcome, reasons } = judge(await policies.verdict(question, state), policies.enforces)
       return outcome === 'deny' ? reasons : []
     },

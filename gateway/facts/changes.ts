@@ -7,11 +7,12 @@ import type { Effect } from '../model/grant.ts'
 import type { ToolFacts } from '../model/policy-input.ts'
 import { kindOnDisk, resolveLinks } from './disk.ts'
 import { hidesParent } from './path.ts'
+import { stepsOf } from './pointer.ts'
 
 /** Paths in one call. Past this, a call is taken to write anywhere. */
 export const MAX_WRITES = 256
 /** Linux's PATH_MAX. */
-export const MAX_PATH = 4096
+const MAX_PATH = 4096
 
 const FILE_TOOL = /file|director|folder/i
 const FILE_ARGUMENTS = ['path', 'paths', 'file_path', 'filePath', 'destination']
@@ -71,9 +72,4 @@ function absolute(path: string, cwd: string | undefined, shared: boolean): strin
   if (path.startsWith('/') || cwd === undefined) return path
   if (!path.startsWith('~')) return `${cwd}/${path}`
   return shared ? path.replace(/^~(?=\/|$)/, () => homedir()) : path
-}
-
-function stepsOf(pointer: string): string[] {
-  const steps = pointer.split('/').slice(1)
-  return steps.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
 }

@@ -63,7 +63,7 @@ export async function readHostTool(...asked: Parameters<typeof describeAccess>):
 }
 
 /** The keys under which `hosts.tools` may know a tool. */
-export function namesOf(server: string, name: string): string[] {
+function namesOf(server: string, name: string): string[] {
   return server === HOST_SERVER ? [`${server}/${name}`, name] : [`${server}/${name}`]
 }
 

@@ -38,7 +38,7 @@ export interface ClosedHold {
 }
 
 export const OPEN_HOLDS = 'holds' as Field<Hold[]>
-export const CLOSED_HOLDS = 'closed-holds' as Field<ClosedHold[]>
+const CLOSED_HOLDS = 'closed-holds' as Field<ClosedHold[]>
 export const HOLD_FIELDS: string[] = [OPEN_HOLDS, CLOSED_HOLDS]
 
 /** How long, and for how many in a run, the way that an approval ended can be looked up. */

@@ -105,6 +105,11 @@ export class RunState {
     return state
   }
 
+  /** The chain with the latest expiry that each delegation has shown, since a renewal extends it for earlier tokens too. */
+  get renewedChain(): Chain {
+    return this.links.map(({ link, admission }) => ({ ...link, exp: Math.max(link.exp, admission?.exp ?? 0) })) as Chain
+  }
+
   get known(): boolean {
     return this.#run !== undefined
   }

@@ -90,7 +90,3 @@ export function byAccess(tools: { tool: string; access: Access }[]): ToolsByAcce
   const of = (access: Access): string[] => [...new Set(tools.filter((it) => it.access === access).map((it) => it.tool))]
   return { read: of('read'), write: of('write'), destructive: of('destructive') }
 }
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`
-}

@@ -2,10 +2,11 @@ import { type AgentFiles, readAgentFiles } from '../hosts/claude-code/agent-file
 import { configDir as claudeConfigDir } from '../hosts/claude-code/setup/files.ts'
 import { savedFolderOf, Transcripts } from '../hosts/transcripts/index.ts'
 import { RemitError } from '../model/errors.ts'
+import { plural } from '../model/text.ts'
 import { reportAgents } from './agents.ts'
 import { Catalogue } from './catalogue.ts'
 import { readCodexSessionsOf, readInput, readSessionsUnder } from './inputs.ts'
-import { plural, type Report } from './report.ts'
+import type { Report } from './report.ts'
 import type { ServerOptions } from './servers.ts'
 import { reportSession } from './sessions.ts'
 

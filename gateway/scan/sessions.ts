@@ -1,5 +1,5 @@
 import { type Session, type Subagent, subagentsOf } from '../hosts/transcripts/index.ts'
-import { cutMiddle } from '../model/text.ts'
+import { cutMiddle, plural } from '../model/text.ts'
 import type { Catalogue } from './catalogue.ts'
 import { breaks, keeps } from './limits.ts'
 import {
@@ -7,7 +7,6 @@ import {
   type Finding,
   type FindingKind,
   type LimitReport,
-  plural,
   type SessionReport,
   type SubagentReport,
   type ToolsByAccess,

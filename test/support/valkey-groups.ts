@@ -10,7 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Command, Redis } from 'iovalkey'
 
 /** How long a primary must be silent before a failover starts. */
-export const DETECTION_MS = 2000
+const DETECTION_MS = 2000
 const SLOTS = 16_384
 
 /** Three shards, each a primary and a replica. */

@@ -8,13 +8,12 @@ import type { Events } from '../../decide/events.ts'
 import { parseExact, stringifyExact } from '../../json/exact.ts'
 import { isObject, type JsonObject, tryParse, valueAt } from '../../json/value.ts'
 import type { Decision } from '../../model/decision.ts'
-import { RemitError } from '../../model/errors.ts'
 import { grantOf } from '../grant.ts'
 import type { ConfigOptions, GrantOptions, JsonOptions } from '../options.ts'
 import { oneLine, print, printJson } from '../output.ts'
 import { readToken } from '../token/common.ts'
 import { rootToken } from '../token/mint.ts'
-import { TERMINAL_LOG } from '../wording.ts'
+import { TERMINAL_LOG, usage } from '../wording.ts'
 import { callTool, type ToolCall } from './client.ts'
 
 interface CallOptions extends GrantOptions, ConfigOptions, JsonOptions {
@@ -159,8 +158,4 @@ function textOf({ result, error }: JsonObject): string {
   const content = valueAt(result, 'content')
   if (!Array.isArray(content) || content.length === 0) return stringifyExact(result ?? null, 2)
   return content.map((it) => valueAt(it, 'text') ?? `[${valueAt(it, 'type')}; --json shows it]`).join('\n')
-}
-
-function usage(message: string): RemitError {
-  return new RemitError('invalid-usage', message)
 }

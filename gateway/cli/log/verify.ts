@@ -2,6 +2,7 @@ import { type Verification, Verifier } from '../../audit/verifier.ts'
 import { type PublicKey, parseKeySet } from '../../caller/key-set.ts'
 import { readTextFile } from '../../config/text-file.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
+import { plural } from '../../model/text.ts'
 import type { JsonOptions } from '../options.ts'
 import { oneLine, print, printJson } from '../output.ts'
 import { type ReadOptions, readLogs } from './files.ts'
@@ -44,12 +45,9 @@ function* report(found: Verification, files: string[], keyed: boolean): Generato
   } else if (records === 0) {
     yield `FAILED: there is no record in ${files.join(', ')}.`
   } else {
-    yield `OK: ${count(records, 'record')} in ${count(chains, 'chain')}${keyed ? `, ${count(seals, 'good seal')}` : ''}.`
+    yield `OK: ${plural(records, 'record')} in ${plural(chains, 'chain')}${keyed ? `, ${plural(seals, 'good seal')}` : ''}.`
     if (!keyed) yield 'Seals were not checked, so a rewritten or shortened file would pass. Add --key to check them.'
-    else if (open > 0) yield `Not vouched for: ${count(unsealed, 'unsealed record')}, in ${count(open, 'open chain')}.`
+    else if (open > 0)
+      yield `Not vouched for: ${plural(unsealed, 'unsealed record')}, in ${plural(open, 'open chain')}.`
   }
-}
-
-function count(n: number, noun: string): string {
-  return `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`
 }

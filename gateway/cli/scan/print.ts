@@ -1,13 +1,7 @@
 import { isAbsolute, relative } from 'node:path'
 import { ACCESS_LEVELS } from '../../model/grant.ts'
-import {
-  type AgentReport,
-  plural,
-  type Report,
-  type SessionReport,
-  type SubagentReport,
-  type ToolsByAccess,
-} from '../../scan/report.ts'
+import { plural } from '../../model/text.ts'
+import type { AgentReport, Report, SessionReport, SubagentReport, ToolsByAccess } from '../../scan/report.ts'
 import { type ScanOptions, scan } from '../../scan/scan.ts'
 import type { JsonOptions } from '../options.ts'
 import { oneLine, print, printJson } from '../output.ts'

@@ -21,7 +21,7 @@ import { admitOrWait, waitHeader } from './approvals.ts'
 import { type ApiHandler, refused } from './route.ts'
 
 /** Some 250,000 model tokens. All of it is screened while other calls wait. */
-const MAX_HANDOFF_BYTES = 1024 * 1024
+const MAX_HANDOFF_CHARACTERS = 1024 * 1024
 
 const launchSchema = z.strictObject({
   // A URL's path cannot carry these two, so such an agent could never be ended.
@@ -40,11 +40,11 @@ export const launch: ApiHandler = async (request) => {
   const { now, caller, incoming, origin } = request
   const { principal } = caller
   const { value, text } = await readRequest(incoming, launchSchema, now.config.limits)
-  if (text.length > MAX_HANDOFF_BYTES) {
+  if (text.length > MAX_HANDOFF_CHARACTERS) {
     throw new Refusal(
       413,
       'limit-exceeded',
-      `A launch takes up to ${MAX_HANDOFF_BYTES} characters. Hand over a path instead.`,
+      `A launch takes up to ${MAX_HANDOFF_CHARACTERS} characters. Hand over a path instead.`,
     )
   }
   if (principal.chain.length >= MAX_CHAIN_LINKS)

@@ -2,6 +2,7 @@ import { createContext, Script } from 'node:vm'
 import { type OutputUnit, Validator } from '@cfworker/json-schema'
 import { stringifyExact } from '../../json/exact.ts'
 import type { JsonObject } from '../../json/value.ts'
+import { stepsOf } from '../pointer.ts'
 
 /** What takes the place of a redacted value that its schema refuses, in turn. Undefined leaves the member out. */
 const STAND_INS = ['masked@masked.invalid', 'https://masked.invalid/', null, undefined]
@@ -41,10 +42,7 @@ export function fitToSchema(redacted: unknown, original: unknown, schema: JsonOb
 
 /** `location` is a JSON Pointer in a URI fragment (RFC 6901, section 6). */
 function replace(redacted: unknown, original: unknown, location: string, standIn: unknown): void {
-  const path = decodeURI(location)
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
+  const path = stepsOf(decodeURI(location))
   const key = path.pop()
   const [holder, before] = [redacted, original].map(
     (root) => path.reduce((node, step) => (node as JsonObject | undefined)?.[step], root) as JsonObject | undefined,

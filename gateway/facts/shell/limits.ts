@@ -14,8 +14,8 @@ export const MAX_FOLDERS = 8
 export const MAX_LOOP_WORDS = 32
 export const MAX_SHAPES = 64
 /** Here-documents that begin on one line, and brackets that are open at once. */
-export const MAX_DOCUMENTS = 64
-export const MAX_OPEN = 256
+const MAX_DOCUMENTS = 64
+const MAX_OPEN = 256
 
 /**
  * Whether the parser would take more than linear time. It looks ahead from each `<<` to the end of its line, and from

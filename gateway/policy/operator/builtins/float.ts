@@ -28,7 +28,7 @@ export function ratioOf(text: string): Ratio {
 }
 
 /** The nearest value with 64 significant bits, or the even one of two. */
-export function rounded([numerator, denominator]: Ratio): Ratio {
+function rounded([numerator, denominator]: Ratio): Ratio {
   const size = abs(numerator)
   if (size === 0n || (denominator === 1n && size >> 64n === 0n)) return [numerator, 1n]
   let shift = PRECISION - bitLength(size) + bitLength(denominator)
