@@ -1,11 +1,9 @@
 // Runs the shell blocks of docs/kubernetes.md as they are written, and looks at what each did. See .ci/real-node.
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { dirname, join } from 'node:path'
 import { json } from 'node:stream/consumers'
-import { beforeAll, expect, onTestFinished, test, vi } from 'vitest'
+import { beforeAll, expect, test, vi } from 'vitest'
 import { ROOT, requireTool } from '../../../../build/tools.ts'
 import { run } from '../../../support/cli.ts'
 import { DIR, HOST, startNode } from './node.ts'
@@ -111,31 +109,12 @@ test('Rego changes with no restart', async () => {
 
 test('sixteen 8 MB calls at once are each refused, and leave the gateway and its log', async () => {
   const before = await running()
-  const token = await shell(`kubectl exec ${before.name} -c agent -- cat /run/remit/token`)
-  const forward = spawn(requireTool('kubectl'), ['port-forward', before.name, '8787'], { env })
-  onTestFinished(() => forward.kill())
-  await once(forward.stdout, 'data')
-  forward.stdout.resume()
-  const headers = {
-    authorization: `Bearer ${token}`,
-    accept: 'application/json, text/event-stream',
-    'content-type': 'application/json',
-  }
-  const send = (message) => {
-    const body = JSON.stringify({ jsonrpc: '2.0', ...message })
-    return fetch('http://127.0.0.1:8787/mcp/files', { method: 'POST', headers, body })
-  }
-  const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'large', version: '1' } }
-  const session = await send({ id: 'hello', method: 'initialize', params: hello })
-  headers['mcp-session-id'] = session.headers.get('mcp-session-id')
-  await session.text()
-  await send({ method: 'notifications/initialized' })
-  const params = { name: 'write_file', arguments: { path: '/tmp/large.txt', content: 'a line. '.repeat(1_000_000) } }
-  const call = async (_, id) => (await send({ id, method: 'tools/call', params })).text()
-  const answers = await Promise.allSettled(Array.from({ length: 16 }, call))
+  // Not through a forwarded port, where one connection that is held back stalls all the others.
+  const script = join(import.meta.dirname, 'large-calls.mjs')
+  const output = await shell(`kubectl exec -i ${before.name} -c agent -- node --input-type=module - <${script}`)
   expect(await running()).toEqual(before)
   // Large bodies are read one at a time, and emulation is so slow that the last may wait too long for their turn.
-  const texts = answers.map((it) => it.value ?? it.reason)
+  const texts = output.trim().split('\n')
   expect(texts).toEqual(Array(16).fill(expect.stringMatching(/allows only read|limit-exceeded/)))
   const decided = texts.filter((it) => it.includes('allows only read')).length
   console.log(`${decided} of 16 were decided in time`)
