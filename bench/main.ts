@@ -1,4 +1,4 @@
-// npm run bench -- [http stdio start growth extras features isolation valkey peers scale soak refresh runs failover] [--seconds 6] [--rounds 3] [--minutes 10]
+// npm run bench -- [http stdio start growth extras features isolation valkey peers scale soak refresh runs failover log] [--seconds 6] [--rounds 3] [--minutes 10]
 
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
@@ -8,6 +8,7 @@ import { failover } from './failover.ts'
 import { features } from './features.ts'
 import { growth } from './growth.ts'
 import { isolation } from './isolation.ts'
+import { log } from './log.ts'
 import { peers } from './peers/index.ts'
 import { refresh } from './refresh.ts'
 import { runs } from './runs.ts'
@@ -44,10 +45,11 @@ const PARTS = new Map<string, () => Promise<void>>([
   ['refresh', refresh],
   ['runs', () => runs({ sqlite: Number(values['sqlite-runs']), valkey: Number(values['valkey-runs']) })],
   ['failover', failover],
+  ['log', log],
   ['soak', () => soak(Number(values.minutes))],
 ])
 
-const LONG = ['peers', 'scale', 'soak', 'refresh', 'runs', 'failover']
+const LONG = ['peers', 'scale', 'soak', 'refresh', 'runs', 'failover', 'log']
 const chosen = positionals.length > 0 ? positionals : [...PARTS.keys()].filter((name) => !LONG.includes(name))
 const unknown = chosen.find((name) => !PARTS.has(name))
 if (unknown) throw new Error(`There is no part called ${unknown}. Choose from: ${[...PARTS.keys()].join(', ')}`)

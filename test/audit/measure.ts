@@ -1,4 +1,4 @@
-// Measures the figures in docs/console.md and docs/decision-log.md: `npx tsx test/audit/measure.ts`, after a build.
+// Measures metrics, history, the console's queries and reading a large log: `npm run bench -- log`.
 // `--no-log` leaves out the 1 GB log. Times are CPU time, which other work on the machine changes least.
 
 import { randomUUID } from 'node:crypto'
