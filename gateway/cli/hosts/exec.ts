@@ -80,9 +80,11 @@ export async function exec(words: string[], options: ExecOptions): Promise<void>
   if (!stop && !grant && limits.every(({ lifted }) => lifted)) return
   const line = (args: string[]): string => [...command.program, ...args].map(shellQuote).join(' ')
   const remit = [typedCommand(), ...process.argv.slice(2, -words.length).map(shellQuote)].join(' ')
+  // A background copy that has done nothing may never be saved. The session that it came from has the same limits.
+  const resumed = session.from !== undefined && host.isSaved?.(session.id) === false ? session.from : session.id
   if (stop) printError('If you left this session in the background, it has lost its gateway and can run no tool.')
   printError('Without Remit, a resumed session has no limits. To keep them, resume with:')
-  printError(`  ${stop ? `${line(stop)}; ` : ''}${remit} ${line(host.resumeArgs(session.id))}`)
+  printError(`  ${stop ? `${line(stop)}; ` : ''}${remit} ${line(host.resumeArgs(resumed))}`)
 }
 
 function runToEnd(program: string, args: string[], env: Record<string, string>): Promise<number> {

@@ -43,6 +43,8 @@ export interface Installer {
   resumeArgs(session: string): string[]
   /** The arguments that stop a session which runs in the background, where the host has such sessions. */
   stopArgs?(session: string): string[]
+  /** Whether the host has saved a session, and so can open it again. */
+  isSaved?(session: string): boolean
   /** Where `remit setup` puts its hooks, if the host keeps them in a JSON file. */
   hooksFile?(): string
   /** `command` is absent for `remit setup`. */

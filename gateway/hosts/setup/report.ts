@@ -28,8 +28,8 @@ export interface Report {
   read_only: boolean
   /** The narrowings of the last session, in the user's words where they came from those. */
   limits: { words?: string; grant: Grant; lifted: boolean }[]
-  /** The host's id for the last session. `forked` means that it was split off another, as for the background. */
-  session?: { id: string; forked: boolean }
+  /** The host's id for the last session. `forked` means that it was split off another, `from`, as for the background. */
+  session?: { id: string; forked: boolean; from?: string }
   agents: AgentReport[]
   troubles?: string[]
 }
@@ -50,8 +50,11 @@ export async function readReport(
     return agent
   }
   const report = { log, hooks_silent: true }
-  const forks = new Set<string>()
+  const forks = new Map<string, string | undefined>()
   let last: RunIdentity | undefined
+  // The two sessions that were heard from most recently.
+  let earlier: RunIdentity | undefined
+  let latest: RunIdentity | undefined
   const lines = statSync(log, { throwIfNoEntry: false })?.isFile()
     ? createInterface(createReadStream(log, { start }))
     : []
@@ -63,7 +66,9 @@ export async function readReport(
     if (!isAttributed(input)) continue
     report.hooks_silent &&= !input.host
     if (input.host && (input.control || !last)) last = input
-    if (last && input.method?.endsWith(' forked')) forks.add(input.run)
+    // A fork's first records, of the limits that it inherits, come before the one that says what it is.
+    if (input.host && input.run !== latest?.run) [earlier, latest] = [latest, input]
+    if (last && input.method?.endsWith(' forked')) forks.set(input.run, earlier?.run)
     const { outcome, reasons } = record.result
     if (outcome === 'allow' && !input.tool && !input.launch && !input.resource) continue
     // That only tells a client to open a new session and send it again.
@@ -77,7 +82,7 @@ export async function readReport(
   }
   const limits = last ? await limitsOf(last, gateway) : []
   const read_only = limits.some(({ grant, lifted }) => grant.access === 'read' && !lifted)
-  const session = last && { id: last.run, forked: forks.has(last.run) }
+  const session = last && { id: last.run, forked: forks.has(last.run), from: forks.get(last.run) }
   // By key, which puts each agent before its children.
   return {
     ...report,

@@ -5,7 +5,8 @@ import { withHooks } from '../../setup/hook-settings.ts'
 import type { Installer } from '../../setup/installer.ts'
 import { objectAt, writeJsonFile } from '../../setup/json-file.ts'
 import { proxyBypass } from '../../setup/servers.ts'
-import { localSettingsFile } from './files.ts'
+import { findSavedSession } from '../transcripts/files.ts'
+import { configDir, localSettingsFile } from './files.ts'
 import { hooksOf, inspect, install, uninstall } from './install.ts'
 import { environment, findServers, givenServers, givenSettings, routedServers } from './servers.ts'
 
@@ -21,6 +22,7 @@ export const installer: Installer = {
   mcpSources: { exec: 'dynamic', setup: 'local' },
   resumeArgs: (session) => ['--resume', session],
   stopArgs: (session) => ['stop', session.slice(0, 8)],
+  isSaved: (session) => findSavedSession(configDir(), session) !== undefined,
   hooksFile: localSettingsFile,
   findServers,
   install,
