@@ -17,8 +17,8 @@ export interface Attempt {
 
 /**
  * The way into every door that agents use. It checks the origin and the token, counts the request, and runs `serve`.
- * Whatever is thrown is
- * recorded as a denial and handed to `render`, with the `Refusal` unless it was a fault of the gateway's.
+ * Whatever is thrown is recorded as a denial and handed to `render`, with the `Refusal` unless it was a fault of the
+ * gateway's.
  */
 export async function guard<T>(
   now: Snapshot,

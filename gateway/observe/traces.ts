@@ -29,6 +29,7 @@ import { messageOf } from '../model/errors.ts'
 import type { Logger } from '../model/runtime.ts'
 import { VERSION } from '../version.ts'
 import { InFlight } from './in-flight.ts'
+import { openSpanExporter } from './span-exporter.ts'
 
 const MAX_REMEMBERED_AGENTS = 20_000
 const ERROR_TYPES: Record<string, string> = { 'tool-error': 'tool_error', error: '_OTHER', failed: 'upstream_failed' }
@@ -61,11 +62,10 @@ export async function exportTraces(events: Events, log: Logger): Promise<(() => 
 async function openExporter(log: Logger): Promise<SpanExporter | undefined> {
   const { OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: ofTraces, OTEL_EXPORTER_OTLP_PROTOCOL: ofAll } = process.env
   const protocol = ofTraces || ofAll || 'http/protobuf'
-  if (protocol === 'http/protobuf')
-    return new (await import('@opentelemetry/exporter-trace-otlp-proto')).OTLPTraceExporter()
-  if (protocol === 'http/json') return new (await import('@opentelemetry/exporter-trace-otlp-http')).OTLPTraceExporter()
-  log.warn({ protocol }, 'exporting no traces; set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL to http/protobuf or http/json')
-  return undefined
+  const exporter = await openSpanExporter(protocol)
+  if (!exporter)
+    log.warn({ protocol }, 'exporting no traces; set OTEL_EXPORTER_OTLP_TRACES_PROTOCOL to http/protobuf or http/json')
+  return exporter
 }
 
 /** An agent's span has ids that every gateway can work out, so their spans meet in one tree. */

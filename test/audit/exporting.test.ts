@@ -16,7 +16,7 @@ async function startReceiver() {
     const bytes = await buffer(request)
     if (receiver.down) receiver.refused++
     else {
-      receiver.headers.push(request.headers)
+      receiver.headers.push({ ...request.headers, url: request.url })
       receiver.bodies.push(JSON.parse(request.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes))
     }
     response.writeHead(receiver.down ? 503 : 200, { 'content-type': 'application/json' }).end('{}')
@@ -69,6 +69,28 @@ test('a run reads as one tree of spans, with the decision on each call', async (
   expect(joined).toMatchObject({ parentSpanId: spanId, links: [{ spanId: agent.spanId }] })
   expect(attributes(joined)).toMatchObject({ 'jsonrpc.request.id': '7', 'remit.call.outcome': 'ok' })
   expect(JSON.stringify(spans)).not.toContain('private matter')
+})
+
+test('spans go through a company proxy, with their headers and compression, and are sent again after a 503', async () => {
+  const proxy = Object.assign(await startReceiver(), { down: true })
+  onTestFinished(() => vi.unstubAllEnvs())
+  vi.stubEnv('http_proxy', proxy.url)
+  vi.stubEnv('no_proxy', 'inside.example')
+  vi.stubEnv('OTEL_EXPORTER_OTLP_ENDPOINT', 'http://traces.example')
+  vi.stubEnv('OTEL_EXPORTER_OTLP_PROTOCOL', 'http/json')
+  vi.stubEnv('OTEL_EXPORTER_OTLP_HEADERS', 'X-Team=a%20b')
+  vi.stubEnv('OTEL_EXPORTER_OTLP_COMPRESSION', 'gzip')
+  const { gateway } = await withMock()
+  await tryTool(gateway, await gateway.offlineRun(), 'read')
+  const closed = gateway.close()
+  await until(() => expect(proxy.refused).toBe(1))
+  proxy.down = false
+  await closed
+
+  expect(proxy.headers).toMatchObject([
+    { url: 'http://traces.example/v1/traces', 'x-team': 'a b', 'content-encoding': 'gzip' },
+  ])
+  expect(JSON.stringify(proxy.bodies)).toContain('tools/call read')
 })
 
 test('a collector that was down gets every record later, through rotations and a restart', async () => {
