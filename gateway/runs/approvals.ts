@@ -273,17 +273,14 @@ function covers(hold: Hold, rules: string[]): boolean {
   return rules.every((rule) => hold.rules.includes(rule))
 }
 
-/** A denial of this very call comes first, then an approval of it, then an answer for the whole agent. */
+/** A denial comes before an approval, and an answer to this very call before one for the whole agent. */
 function bestHold(own: Hold[], inherited: Hold[], { action, rules }: HoldRequest): Hold | undefined {
   const exact = [...own.filter((it) => it.action === action), ...inherited]
   const usable = exact.filter((it) => covers(it, rules))
   const standing = own.filter((it) => it.scope === 'agent' && covers(it, rules))
-  const approved = ({ status }: Hold): boolean => status === 'approved'
   return (
-    exact.find((it) => it.status === 'denied') ??
-    (standing.length === 0 || standing.some(approved) ? usable.find(approved) : undefined) ??
-    standing.find(approved) ??
-    standing[0] ??
+    [...exact, ...standing].find((it) => it.status === 'denied') ??
+    [...usable, ...standing].find((it) => it.status === 'approved') ??
     usable[0]
   )
 }

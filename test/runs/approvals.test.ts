@@ -81,6 +81,18 @@ onEachStore((start) => {
     expect((await ask({ n: 1 }, await agent.delegate())).outcome).toBe('ask')
   })
 
+  test('a denial for an agent beats an earlier approval for it, until the denial is withdrawn', async () => {
+    const { gateway, mock, ask, answer } = await held()
+    const [first, second] = [(await ask({ n: 1 })).approval.id, (await ask({ n: 2 })).approval.id]
+    await answer(first, { approve: true, scope: 'agent' })
+    await answer(second, { approve: false, scope: 'agent' })
+    for (const n of [1, 2, 3]) expect((await ask({ n }))?.reasons[0].rule).toBe('approval-denied')
+    expect(mock.got()).toEqual([])
+    await gateway.admin('DELETE', `/approvals/${second}`)
+    await ask({ n: 3 })
+    expect(mock.got()).toHaveLength(1)
+  })
+
   test("one agent cannot use up its run's approvals, and a revoked agent's are no longer shown", async () => {
     const { gateway, run, agent, ask } = await held()
     expect(tally(await times(101, (n) => tryTool(gateway, agent, 'write', { n })))).toEqual({
