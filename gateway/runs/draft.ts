@@ -10,6 +10,7 @@ export class Draft {
   readonly #set = new Map<string, string | undefined>()
   readonly #add: Change['add'] = []
   #counters: readonly string[] = []
+  #undoable: readonly string[] | undefined
 
   constructor(store: Store, space: string) {
     this.#store = store
@@ -64,12 +65,18 @@ export class Draft {
     return this.#store.commit(this.#space, { expect, set: this.#set, add: this.#add, keepUntil, essential })
   }
 
+  /** From now on, `undo` takes back only the counters and these fields. */
+  limitUndoTo(fields: readonly string[]): void {
+    this.#undoable = fields
+  }
+
   /** Takes back a commit, unless a later one has built on it. */
   async undo(keepUntil: number): Promise<void> {
     if (!this.changed) return
-    const set = new Map([...this.#set.keys()].map((field) => [field, this.#values.get(field)]))
+    const expect = new Map([...this.#set].filter(([field]) => this.#undoable?.includes(field) ?? true))
+    const set = new Map([...expect.keys()].map((field) => [field, this.#values.get(field)]))
     const add = this.#add.map(({ field, by }) => ({ field, by: -by }))
-    await this.#store.commit(this.#space, { expect: this.#set, set, add, keepUntil, essential: true })
+    await this.#store.commit(this.#space, { expect, set, add, keepUntil, essential: true })
   }
 
   async #read(names: readonly string[]): Promise<void> {

@@ -5,6 +5,7 @@ import type { Draft } from './draft.ts'
 import { fields } from './records.ts'
 
 type Path = readonly string[]
+type Labelled = { labels?: readonly HeldLabel[] }
 
 /**
  * Gives labels to an agent, and to each ancestor up to a quarantined one, since they will read its answer.
@@ -17,9 +18,7 @@ export async function giveLabels(draft: Draft, path: Path, labels: readonly Held
   for (const field of upward) {
     const record = draft.get(field)
     if (!record?.admission) continue
-    const held = record.labels ?? []
-    const joined = bounded(joinLabels(held, labels))
-    if (joined !== held) draft.put(field, { ...record, labels: joined })
+    addLabels(draft, field, record, labels)
     if (record.admission.quarantine) return
   }
 }
@@ -27,22 +26,26 @@ export async function giveLabels(draft: Draft, path: Path, labels: readonly Held
 /** For a message whose recipient is not known, and so may be any agent of the run. */
 export function giveLabelsToAll(draft: Draft, labels: readonly HeldLabel[]): void {
   const run = draft.get(fields.run)
-  const held = run?.labels ?? []
-  const joined = bounded(joinLabels(held, labels))
-  if (run && joined !== held) draft.put(fields.run, { ...run, labels: joined })
+  if (run) addLabels(draft, fields.run, run, labels)
 }
 
 /** Takes a label from these agents, which `draft` has read, and from the run as a whole. */
 export function removeLabel(draft: Draft, paths: Path[], label: string): void {
   for (const field of [fields.run, ...paths.map(fields.agent)]) {
-    const record = draft.get<{ labels?: readonly HeldLabel[] }>(field)
+    const record = draft.get<Labelled>(field)
     const kept = record?.labels?.filter((it) => it.label !== label) ?? []
     if (kept.length !== (record?.labels?.length ?? 0))
       draft.put<object>(field, { ...record, labels: kept.length > 0 ? kept : undefined })
   }
 }
 
-function bounded(labels: readonly HeldLabel[]): readonly HeldLabel[] {
-  if (labels.length <= MAX_LABELS) return labels
-  throw new RemitError('invalid-policy', `An agent would hold more than ${MAX_LABELS} labels.`)
+function addLabels(draft: Draft, field: string, record: Labelled, labels: readonly HeldLabel[]): void {
+  const held = record.labels ?? []
+  const joined = joinLabels(held, labels)
+  if (joined === held) return
+  if (joined.length > MAX_LABELS)
+    throw new RemitError('invalid-policy', `An agent would hold more than ${MAX_LABELS} labels.`)
+  draft.put(field, { ...record, labels: joined })
+  // A parallel call that finds the label writes nothing and goes ahead, so the label stays even if this call is refused.
+  draft.limitUndoTo([fields.toolCalls])
 }
