@@ -49,3 +49,17 @@ test("an operator's access overrules a preset, but not the case in which it guar
   expect(accessOf(settings, 'browser_snapshot', { filename: 'a' })).toBe('destructive')
   expect(accessOf(settings, 'browser_tabs', { action: 'list' })).toBe('write')
 })
+
+test('a call has the effects of every case that applies, whichever of them sets its access', () => {
+  const when = [
+    { argument: '/push', one_of: [true], access: 'write', effects: ['push'] },
+    { argument: '/amend', one_of: [true], access: 'destructive' },
+  ]
+  const tools = { t: { access: 'write', effects: ['commit'], when } }
+  const effects = (args) => withOverrides(describeTool('s', 't'), { tools }, JSON.stringify(args)).effects
+  expect([{}, { push: true }, { push: true, amend: true }].map(effects)).toEqual([
+    ['commit'],
+    ['push'],
+    ['commit', 'push'],
+  ])
+})

@@ -27,21 +27,22 @@ export function withOverrides(
   const usual = stated?.access ?? known?.access ?? tool.access
   // An operator who states a tool's access has overruled the cases in which a preset would lower it.
   const cases = stated?.when ?? known?.when?.filter((it) => !stated?.access || rank(it.access) > rank(usual)) ?? []
-  const chosen = caseOf(cases, usual, args)
+  const [chosen, ...others] = casesThatApply(cases, usual, args)
   const access = chosen?.access ?? usual
   const onlyReads = chosen?.access === 'read'
-  const effects = chosen?.effects ?? (onlyReads ? undefined : (stated?.effects ?? known?.effects))
+  let effects = chosen?.effects ?? (onlyReads ? undefined : (stated?.effects ?? known?.effects))
+  for (const other of others) if (other.effects) effects = [...new Set([...(effects ?? []), ...other.effects])]
   const writes = onlyReads ? undefined : (stated?.writes ?? known?.writes)
   return { ...tool, access, ...(effects && { effects }), ...(writes && { path_arguments: writes }) }
 }
 
-/** Of several cases that apply, the one with the highest access counts. */
-function caseOf(cases: AccessCase[], usual: Access, args: string | undefined): AccessCase | undefined {
-  if (cases.length === 0) return undefined
+/** The one with the highest access comes first. Without a call, only the case that lowers access most applies. */
+function casesThatApply(cases: AccessCase[], usual: Access, args: string | undefined): AccessCase[] {
+  if (cases.length === 0) return cases
   const ranked = cases.toSorted((a, b) => rank(a.access) - rank(b.access))
-  if (args === undefined) return ranked.find((it) => rank(it.access) < rank(usual))
+  if (args === undefined) return ranked.filter((it) => rank(it.access) < rank(usual)).slice(0, 1)
   const tree = new PointerTree(args)
-  return ranked.findLast((it) => applies(it, tree.valuesAt(it.argument), rank(it.access) < rank(usual)))
+  return ranked.filter((it) => applies(it, tree.valuesAt(it.argument), rank(it.access) < rank(usual))).reverse()
 }
 
 /**
