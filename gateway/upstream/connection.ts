@@ -32,7 +32,7 @@ export class Connection {
   readonly catalogue: Catalogue
   readonly seen: SeenTools = new SeenTools((change) => this.#accessChanged(change))
   health: UpstreamHealth = { status: 'unknown' }
-  /** For a health check under `auth.client_credentials`, or for a command. It throws if there is none. */
+  /** For the gateway's own requests under `auth.client_credentials`, or for a command's. It throws if there is none. */
   ownCredential: (() => Promise<Credential>) | undefined
   readonly #maxResponseBytes: number
   readonly #parts: ConnectionParts
@@ -177,7 +177,8 @@ export class Connection {
         perUser: limits.max_sessions_per_user,
       } as const
       const credential = (): UpstreamSettings['headers'] => this.#settings.headers
-      return new HttpTransport({ url, credential, ca, cap, maxResponseBytes, clock, mask, onHealth })
+      const ownCredential = (): Promise<Credential> | undefined => this.ownCredential?.()
+      return new HttpTransport({ url, credential, ownCredential, ca, cap, maxResponseBytes, clock, mask, onHealth })
     }
     return new StdioTransport({
       command,

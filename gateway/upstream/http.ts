@@ -1,6 +1,7 @@
 import type { Clock } from '../model/runtime.ts'
 import { HttpClient } from '../outbound/client.ts'
 import { Cookies } from './cookies.ts'
+import type { Credential } from './credential.ts'
 import { type ResponseOptions, ResponseReader } from './http-response.ts'
 import { HttpSessions } from './http-sessions.ts'
 import type { SessionCap } from './session-cap.ts'
@@ -10,6 +11,8 @@ import { type Exchange, GATEWAY_ITSELF, type Handle, type Receiver, type Transpo
 export interface HttpOptions extends ResponseOptions {
   /** The credential for a request that brings none, as the gateway's own do. Names are in lower case. */
   credential(): Record<string, string> | undefined
+  /** Under `auth.client_credentials`, the gateway's token, which takes the place of that. */
+  ownCredential(): Promise<Credential> | undefined
   ca?: string
   cap: SessionCap
   clock: Clock
@@ -30,17 +33,9 @@ export class HttpTransport implements Transport {
     this.#path = url.pathname + url.search
     this.#origin = url.origin
     this.#http = new HttpClient({ tls: { ca: options.ca } })
-    this.#sessions = new HttpSessions(options.cap, options.clock, (session, onBehalfOf) =>
-      tell(this, {
-        verb: 'DELETE',
-        headers: {},
-        session,
-        modern: false,
-        user: GATEWAY_ITSELF,
-        agent: GATEWAY_ITSELF,
-        onBehalfOf,
-      }),
-    )
+    this.#sessions = new HttpSessions(options.cap, options.clock, (session, user) => {
+      this.#endSession(session, user).catch(() => {})
+    })
   }
 
   checkSession(): 'ok' {
@@ -78,5 +73,14 @@ export class HttpTransport implements Transport {
 
   close(): Promise<void> {
     return this.#http.close()
+  }
+
+  /** Rejects if the gateway cannot get its own token. The server then keeps the session until it expires there. */
+  async #endSession(session: string, onBehalfOf: string): Promise<void> {
+    const headers = (await this.#options.ownCredential())?.headers
+    tell(
+      { send: (exchange, receiver) => this.send(exchange, receiver, headers) },
+      { verb: 'DELETE', headers: {}, session, modern: false, user: GATEWAY_ITSELF, agent: GATEWAY_ITSELF, onBehalfOf },
+    )
   }
 }

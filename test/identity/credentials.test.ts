@@ -6,12 +6,12 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import fc from 'fast-check'
 import { createRemoteJWKSet, decodeJwt, jwtVerify } from 'jose'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { loadConfig } from '../../gateway/index.ts'
 import { startRun } from '../../gateway/sdk/index.ts'
 import { startHost } from '../hosts/support.ts'
 import { startGateway, writeSetup } from '../support/gateway.ts'
-import { connect, decisionOf, everythingServer, post, tryTool } from '../support/mcp.ts'
+import { connect, decisionOf, everythingServer, openSession, post, tryTool } from '../support/mcp.ts'
 import { reply, startMock, TOOLS } from '../support/mock-upstream.ts'
 import { CLIENT, startOidc } from '../support/oidc.ts'
 import { accessToken, provider } from './support.ts'
@@ -69,6 +69,24 @@ test("client_credentials: the gateway's own token comes from a real provider, on
   await calls()
   expect(bearers(mock)).toEqual([0, 0, 1, 1].map((i) => `Bearer ${oidc.issued[i]}`))
   expect(oidc.issued).toHaveLength(2)
+})
+
+test('client_credentials: a session that makes way for another is ended with the token', async () => {
+  const [oidc, mock] = [await startOidc(), await startMock({ sessions: true })]
+  onTestFinished(oidc.close)
+  mock.handle = (_, response, { headers }) => !headers.authorization && response.writeHead(401).end()
+  const client_credentials = { token_url: `${oidc.issuer}/token`, ...CLIENT, scopes: ['tools'], resource: mock.url }
+  const gateway = await startGateway({
+    upstreams: { mock: { url: mock.url, auth: { client_credentials }, max_sessions: 1 } },
+  })
+  const run = await gateway.startRun()
+  await openSession(gateway, 'mock', run)
+  gateway.clock.advance(301)
+  await openSession(gateway, 'mock', run)
+  const deleted = () => mock.seen.filter((it) => it.verb === 'DELETE').map((it) => it.headers.authorization)
+  await vi.waitFor(() => expect(deleted()).toHaveLength(1))
+  expect(oidc.issued.map((token) => `Bearer ${token}`)).toContain(deleted()[0])
+  expect(gateway.logs.filter((it) => it.message === 'upstream is failing')).toEqual([])
 })
 
 test.each([
