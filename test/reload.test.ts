@@ -117,6 +117,16 @@ test('a bad file leaves the last good one serving and shows in health, until it 
   expect(await tryTool(gateway, await gateway.offlineRun({ grant: { access: 'read' } }), 'write')).toBe('allow')
 })
 
+test('a file that names a pipe cannot be read again, and health says so once it has changed', async () => {
+  const upstreams = { local: { command: process.execPath, env: { SECRET: 'piped${file:/dev/null}' } } }
+  const gateway = await startGateway({ upstreams }, { watch: true })
+  await gateway.reload()
+  expect((await gateway.health()).body.config).toEqual({ status: 'ok' })
+  edit(gateway, () => ({ subagents: { max_depth: 1 } }))
+  await expect(gateway.reload()).rejects.toThrow('/dev/null is a pipe')
+  expect((await gateway.health()).body.config.status).toBe('failing')
+})
+
 test('a key that cannot change live is named, and the rest of the file applies', async () => {
   const { gateway, mock, root } = await reloading()
   const other = importSigningKey(generateKey()).publicJwk

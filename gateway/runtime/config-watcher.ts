@@ -1,5 +1,5 @@
 // Files are polled, not watched: change events are lost on network mounts, and when Kubernetes swaps a link above one.
-import { statSync } from 'node:fs'
+import { type BigIntStats, statSync } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { loadConfig } from '../config/load.ts'
@@ -28,6 +28,8 @@ export class ConfigWatcher {
   #files: string[]
   /** Of the files when they were last read. The first poll reads them, since they may have changed during the start. */
   #stamp: string | undefined
+  /** Of the files when they were first read. */
+  #firstStamp: string | undefined
   #triedAt = 0
 
   constructor(source: ConfigSource, runtime: Runtime, apply: Runtime['reload']) {
@@ -66,27 +68,33 @@ export class ConfigWatcher {
 
   #load(): Config {
     const files: string[] = []
+    let stamp = ''
+    let pipe: string | undefined
     try {
       return loadConfig(this.#source.file, this.#source.env, (file) => {
         files.push(file)
-        if (isPipe(file)) throw new RemitError('invalid-config', `${file} is a pipe.`)
+        const stats = statSync(file, { bigint: true, throwIfNoEntry: false })
+        stamp += stampOf(stats)
+        if (!stats || stats.isFile() || stats.isDirectory()) return
+        pipe = file
+        throw new RemitError('invalid-config', `${file} is a pipe, which is read only at start. Restart the gateway.`)
       })
     } catch (error) {
-      // A configuration that came through a pipe cannot be read twice, and so cannot have changed.
-      if (files.some(isPipe)) return this.#runtime.current().config
+      // A pipe cannot be read twice. That is no fault until one of the other files has changed.
+      if (pipe && stamp === (this.#firstStamp ?? stamp)) return this.#runtime.current().config
       throw error
     } finally {
       this.#files = files
+      this.#firstStamp ??= stamp
     }
   }
 
   async #stampFiles(): Promise<string> {
     const stats = await Promise.all(this.#files.map((file) => stat(file, { bigint: true }).catch(() => undefined)))
-    return stats.map((it) => (it?.isFile() ? `${it.ino}:${it.size}:${it.mtimeNs}:${it.ctimeNs}` : '')).join()
+    return stats.map(stampOf).join()
   }
 }
 
-function isPipe(file: string): boolean {
-  const stats = statSync(file, { throwIfNoEntry: false })
-  return stats !== undefined && !stats.isFile() && !stats.isDirectory()
+function stampOf(stats: BigIntStats | undefined): string {
+  return stats?.isFile() ? `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}` : ''
 }
