@@ -4,6 +4,7 @@ import type { ApprovalStatus } from '../model/approval.ts'
 import type { Draft } from './draft.ts'
 import type { Field } from './records.ts'
 
+/** The part of an approval that a decision reads. `HeldActions` keeps what a person is shown. */
 export interface Hold {
   id: string
   /** A digest of the agent and the exact action. */
@@ -25,7 +26,7 @@ export interface Hold {
   by?: string
   reason?: string
   coveredBy?: string
-  /** Changed to make a commit fail that is still on its way to the store. */
+  /** Giving back a use changes this, so that a commit of that use which has yet to reach the store conflicts. */
   fence?: string
 }
 
@@ -45,7 +46,7 @@ export const HOLD_FIELDS: string[] = [OPEN_HOLDS, CLOSED_HOLDS]
 export const REMEMBER_CLOSED_MS = 3_600_000
 const MAX_CLOSED = 1000
 
-/** Reads and changes them in a draft that has loaded `HOLD_FIELDS`. */
+/** Reads and changes a run's holds in a draft that has loaded `HOLD_FIELDS`. */
 export class Holds {
   /** Oldest first. One that has expired stays until a sweep closes it, which is what logs it. */
   open: Hold[]
