@@ -4,12 +4,11 @@ import type { Logger } from '../../model/runtime.ts'
 import type { OperatorPolicy, PolicySource, PolicyStatus } from '../operator-policy.ts'
 import { contentsOf } from './bundle/contents.ts'
 import type { Feed, Version } from './feeds/feed.ts'
-import { feedFor } from './feeds/index.ts'
+import { fileFeed, folderFeed } from './feeds/local.ts'
+import { urlFeed } from './feeds/remote.ts'
 import { loadPolicy } from './load.ts'
 import { naming, refuse } from './refusal.ts'
-import type { PolicySettings } from './settings.ts'
-
-export type { PolicySettings }
+import type { PolicyOrigin, PolicySettings } from './settings.ts'
 
 interface Dependencies {
   log: Logger
@@ -142,5 +141,16 @@ class PolledPolicy implements PolicySource {
     const { revision } = this.#loaded.policy
     if (error !== this.#error) this.#deps.log.error({ error, revision }, 'kept the last good policy')
     this.#error = error
+  }
+}
+
+function feedFor(origin: PolicyOrigin, signal: AbortSignal): Feed {
+  switch (origin.kind) {
+    case 'dir':
+      return folderFeed({ dir: origin.path, opa: origin.opa, signal })
+    case 'file':
+      return fileFeed(origin.path, origin.publicKeyFile)
+    case 'url':
+      return urlFeed(origin, signal)
   }
 }

@@ -106,6 +106,8 @@ export function compareTerms(a: Term, b: Term): number {
   return left.length - right.length
 }
 
+export const sameTerm = (a: Term, b: Term): boolean => compareTerms(a, b) === 0
+
 function parts(term: Term): Term[] {
   if (isSet(term)) return sorted(term.items)
   if (isObjectTerm(term)) return sortedEntries(term)

@@ -1,6 +1,6 @@
 import { createHash, createHmac } from 'node:crypto'
 import { isObjectTerm, sortedEntries } from '../term.ts'
-import { type Builtin, fail, text, texts, utf8 } from './operands.ts'
+import { type Builtin, fail, percentDecoded, text, texts, utf8 } from './operands.ts'
 
 const hash = (algorithm: string): Builtin => {
   return (value) => createHash(algorithm).update(text(value)).digest('hex')
@@ -50,5 +50,5 @@ function escapeQuery(value: string): string {
 
 function unescapeQuery(value: string): string {
   if (/%(?![\da-f]{2})/i.test(value)) fail()
-  return value.replaceAll('+', ' ').replace(/(?:%..)+/g, (run) => utf8(Buffer.from(run.replaceAll('%', ''), 'hex')))
+  return percentDecoded(value.replaceAll('+', ' '))
 }

@@ -39,7 +39,7 @@ function parse(pattern: string, stops: string[]): Part[] {
     spend(200)
     const [token = '', not, low, high = '', list, char = token === '\\' ? '' : token] = TOKEN.exec(pattern) ?? []
     const [choice, previous] = [open.at(-1), parts.at(-1)]
-    if (token === '[' || list === '' || (low !== undefined && codeOf(high) < codeOf(low))) fail()
+    if (token === '[' || list === '' || (low !== undefined && codePoint(high) < codePoint(low))) fail()
     if (token === '*' || token === '**') parts.push({ kind: 'run', stops: token === '*' ? stops : [] })
     else if (token === '?') parts.push({ kind: 'one', accepts: (it) => !stops.includes(it) })
     else if (not !== undefined) parts.push({ kind: 'one', accepts: classOf(not === '!', list, low, high) })
@@ -60,11 +60,12 @@ function parse(pattern: string, stops: string[]): Part[] {
   return root
 }
 
-const codeOf = (char: string): number => char.codePointAt(0) ?? 0
+const codePoint = (char: string): number => char.codePointAt(0) ?? 0
 
 /** Brackets hold one range or a list of characters, and never both: `[a-z0-9]` is an error. */
 function classOf(negated: boolean, list: string | undefined, low = '', high = ''): (char: string) => boolean {
-  if (list === undefined) return (char) => (codeOf(char) >= codeOf(low) && codeOf(char) <= codeOf(high)) !== negated
+  if (list === undefined)
+    return (char) => (codePoint(char) >= codePoint(low) && codePoint(char) <= codePoint(high)) !== negated
   if (/^.-/su.test(list)) fail()
   const chars = new Set(list.replace(/\\(.)/gsu, '$1'))
   return (char) => chars.has(char) !== negated

@@ -1,21 +1,10 @@
 import { tryParse } from '../../../json/value.ts'
 import { spendOnHost } from '../budget.ts'
-import {
-  compareTerms,
-  isNumber,
-  isObjectTerm,
-  isSet,
-  parseTerm,
-  printTerm,
-  setTerm,
-  sorted,
-  type Term,
-} from '../term.ts'
+import { isNumber, isObjectTerm, isSet, parseTerm, printTerm, sameTerm, setTerm, sorted, type Term } from '../term.ts'
 import { type Builtin, fail, items, text, unsupported, utf8 } from './operands.ts'
 
-const same = (a: Term, b: Term): boolean => compareTerms(a, b) === 0
 const member = (object: Term, key: Term): Term | undefined =>
-  isObjectTerm(object) ? object.entries.find(([name]) => same(name, key))?.[1] : undefined
+  isObjectTerm(object) ? object.entries.find(([name]) => sameTerm(name, key))?.[1] : undefined
 const defined = (term: Term | undefined): Term => (term === undefined ? fail() : term)
 
 export function isJson(json: string): boolean {
@@ -46,7 +35,7 @@ export function byPaths(keep: boolean): Builtin {
   const select = (value: Term, paths: Term[][]): Term => {
     const pick = (key: Term, inner: Term): Term[] => {
       spendOnHost(paths.length)
-      const below = paths.filter(([step]) => step !== undefined && same(step, key)).map((path) => path.slice(1))
+      const below = paths.filter(([step]) => step !== undefined && sameTerm(step, key)).map((path) => path.slice(1))
       if (below.some((path) => path.length === 0)) return keep ? [inner] : []
       if (below.length === 0) return keep ? [] : [inner]
       return [select(inner, below)]
@@ -111,13 +100,13 @@ function apply(document: Term | undefined, operation: Term): Term | undefined {
     case 'replace':
       return edit(edit(document, path), path, field('value'))
     case 'move':
-      if (pathOf(field('from')).every((step, i) => i + 1 < path.length && same(step, path[i] ?? null)))
+      if (pathOf(field('from')).every((step, i) => i + 1 < path.length && sameTerm(step, path[i] ?? null)))
         unsupported('a move of a value into itself')
       return edit(edit(document, pathOf(field('from'))), path, at(pathOf(field('from'))))
     case 'copy':
       return edit(document, path, at(pathOf(field('from'))))
     case 'test':
-      return same(at(path), field('value')) ? document : fail()
+      return sameTerm(at(path), field('value')) ? document : fail()
     default:
       return fail()
   }
@@ -139,7 +128,7 @@ function indexOf(array: Term[], step: Term): number {
 
 function child(parent: Term, step: Term): Term {
   if (Array.isArray(parent)) return defined(parent[indexOf(parent, step)])
-  return defined(isSet(parent) ? parent.items.find((item) => same(item, step)) : member(parent, step))
+  return defined(isSet(parent) ? parent.items.find((item) => sameTerm(item, step)) : member(parent, step))
 }
 
 /** A copy with `value` added at the path, or without what is there. */
@@ -151,9 +140,9 @@ function edit(document: Term | undefined, [step, ...rest]: Term[], value?: Term)
   const added = [rest.length > 0 ? edit(old, rest, value) : value].filter((it) => it !== undefined)
   if (Array.isArray(document)) return document.toSpliced(indexOf(document, step), Number(replaces), ...added)
   if (isSet(document)) {
-    if (!replaces && !same(step, defined(value))) fail()
-    return setTerm([...document.items.filter((item) => !same(item, step)), ...added])
+    if (!replaces && !sameTerm(step, defined(value))) fail()
+    return setTerm([...document.items.filter((item) => !sameTerm(item, step)), ...added])
   }
-  const kept = isObjectTerm(document) ? document.entries.filter(([key]) => !same(key, step)) : fail()
+  const kept = isObjectTerm(document) ? document.entries.filter(([key]) => !sameTerm(key, step)) : fail()
   return { kind: 'object', entries: [...kept, ...added.map((it): [Term, Term] => [step, it])] }
 }

@@ -1,6 +1,6 @@
 import { isNumber, numberTerm, type Term } from '../term.ts'
 import { add, floatOf, isWhole, multiply, printFloat, type Ratio, ratioOf, truncated } from './float.ts'
-import { type Builtin, fail, items, text, unsupported } from './operands.ts'
+import { type Builtin, fail, fits64, items, text, unsupported } from './operands.ts'
 
 const digits = (term: Term | undefined): string => (term !== undefined && isNumber(term) ? term.text : fail())
 const float = (term: Term | undefined): Ratio => floatOf(digits(term))
@@ -21,7 +21,6 @@ function sum(numbers: Term[]): Term {
   return wraps ? unsupported('a sum that OPA would let overflow') : result(total)
 }
 
-const fits64 = (value: bigint): boolean => BigInt.asIntN(64, value) === value
 const bitwise =
   (combine: (a: bigint, b: bigint) => bigint): Builtin =>
   (a, b) =>

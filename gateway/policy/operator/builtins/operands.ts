@@ -48,8 +48,10 @@ export function plainInteger(term: Term | undefined): bigint {
   return term !== undefined && isNumber(term) && /^-?\d{1,19}$/.test(term.text) ? integer(term) : fail()
 }
 
+export const fits64 = (value: bigint): boolean => BigInt.asIntN(64, value) === value
+
 export function int64(value: bigint): bigint {
-  return BigInt.asIntN(64, value) === value ? value : fail()
+  return fits64(value) ? value : fail()
 }
 
 /** Go's strings may hold any bytes. JavaScript's cannot, and a mended string would compare differently. */
@@ -59,4 +61,9 @@ export function utf8(bytes: Uint8Array): string {
   } catch {
     return unsupported('a result that is not UTF-8')
   }
+}
+
+/** Decodes `%XX` escapes, which the caller has checked to be well formed. */
+export function percentDecoded(value: string): string {
+  return value.replace(/(?:%..)+/g, (run) => utf8(Buffer.from(run.replaceAll('%', ''), 'hex')))
 }

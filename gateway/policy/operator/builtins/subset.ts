@@ -1,7 +1,5 @@
-import { compareTerms, isObjectTerm, isSet, kindOf, type Term } from '../term.ts'
+import { isObjectTerm, isSet, kindOf, sameTerm, type Term } from '../term.ts'
 import { type Builtin, fail, items } from './operands.ts'
-
-const equal = (a: Term, b: Term): boolean => compareTerms(a, b) === 0
 
 export const subset: Builtin = (whole, part) =>
   alike(whole, part)
@@ -18,11 +16,11 @@ function alike(a: Term, b: Term): boolean {
 function within(whole: Term, part: Term): boolean {
   if (isObjectTerm(whole) && isObjectTerm(part)) {
     return part.entries.every(([key, value]) => {
-      const other = whole.entries.find(([candidate]) => equal(candidate, key))?.[1]
-      return other !== undefined && (alike(other, value) ? within(other, value) : equal(other, value))
+      const other = whole.entries.find(([candidate]) => sameTerm(candidate, key))?.[1]
+      return other !== undefined && (alike(other, value) ? within(other, value) : sameTerm(other, value))
     })
   }
   const [all, wanted] = [items(whole), items(part)]
-  if (isSet(part)) return wanted.every((item) => all.some((other) => equal(other, item)))
-  return wanted.length === 0 || all.some((_, at) => equal(all.slice(at, at + wanted.length), wanted))
+  if (isSet(part)) return wanted.every((item) => all.some((other) => sameTerm(other, item)))
+  return wanted.length === 0 || all.some((_, at) => sameTerm(all.slice(at, at + wanted.length), wanted))
 }

@@ -1,7 +1,7 @@
 // Go's net/url, which keeps a URI as it was written. A WHATWG URL would resolve dots and mend backslashes.
 import { isIPv6 } from 'node:net'
 import type { Term } from '../term.ts'
-import { type Builtin, fail, text, Undefined, utf8 } from './operands.ts'
+import { type Builtin, fail, percentDecoded, text, Undefined } from './operands.ts'
 
 // RFC 3986, appendix B, with Go's stricter scheme.
 const PARTS = /^(?:([a-z][a-z\d+.-]*):)?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$/is
@@ -12,12 +12,12 @@ export const uriBuiltins: Record<string, Builtin> = {
   'uri.parse': (uri) => {
     const { scheme, host, path, query, fragment } = split(text(uri))
     const port = /:(\d*)$/.exec(host)
-    const hostname = unescaped(host.slice(0, port?.index).replace(/^\[(.*)\]$/s, '$1'))
-    const decoded = unescaped(path)
+    const hostname = percentDecoded(host.slice(0, port?.index).replace(/^\[(.*)\]$/s, '$1'))
+    const decoded = percentDecoded(path)
     // Go keeps the written path only if it is not how Go itself would escape it.
     const usual = encodeURI(decoded).replace(/[!'()*?#]/g, (it) => `%${it.charCodeAt(0).toString(16).toUpperCase()}`)
     const fields = { scheme, hostname, port: port?.[1], path: decoded, raw_path: path === usual ? decoded : path }
-    const all = Object.entries({ ...fields, raw_query: query, fragment: unescaped(fragment) })
+    const all = Object.entries({ ...fields, raw_query: query, fragment: percentDecoded(fragment) })
     return { kind: 'object', entries: all.filter(([, value]) => value) as [Term, Term][] }
   },
   'uri.is_valid': (uri) => {
@@ -55,8 +55,4 @@ function isHost(host: string, scheme: string): boolean {
   // Other schemes may list several hosts, as `mongodb://a:1,b:2` does.
   const colon = /^https?$/.test(scheme) ? host.indexOf(':') : host.lastIndexOf(':')
   return HOST.test(host) && (colon < 0 || /^\d*$/.test(host.slice(colon + 1)))
-}
-
-function unescaped(part: string): string {
-  return part.replace(/(?:%..)+/g, (run) => utf8(Buffer.from(run.replaceAll('%', ''), 'hex')))
 }

@@ -7,8 +7,9 @@ import { z } from 'zod'
 import { tryParse } from '../../../json/value.ts'
 import { decoderFor } from '../../../model/text.ts'
 import { refuse } from '../refusal.ts'
-import { bundlePath, type Files } from './archive.ts'
+import { bundlePath, type Files, unpack } from './archive.ts'
 import { canonicalDocument } from './document.ts'
+import { readPublicKeys } from './public-keys.ts'
 
 const SIGNATURES = '.signatures.json'
 
@@ -35,8 +36,15 @@ export async function sign(files: Files, key: { alg: string; privateKey: KeyObje
   return new Map([...files, [SIGNATURES, Buffer.from(JSON.stringify({ signatures: [token] }))]])
 }
 
+/** A bundle's files. With a key file, only if one of its keys signed them all. */
+export async function openBundle(archive: Uint8Array, publicKeyFile?: string): Promise<Files> {
+  const files = await unpack(archive)
+  if (publicKeyFile !== undefined) await verify(files, await readPublicKeys(publicKeyFile))
+  return files
+}
+
 /** Throws unless one of the keys signed exactly these files. */
-export async function verify(files: Files, keys: KeyObject[]): Promise<void> {
+async function verify(files: Files, keys: KeyObject[]): Promise<void> {
   const envelope = files.get(SIGNATURES)
   if (!envelope) refuse('It is not signed, and public_key_file is set. Sign it: remit policy build --signing-key KEY')
   const token = envelopeSchema.safeParse(tryParse(decoderFor(envelope).decode(envelope))).data?.signatures[0]

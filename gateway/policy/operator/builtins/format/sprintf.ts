@@ -1,5 +1,5 @@
 import { isNumber, printTerm, type Term } from '../../term.ts'
-import { type Builtin, fail, text, unsupported } from '../operands.ts'
+import { type Builtin, fail, fits64, text, unsupported } from '../operands.ts'
 import { formatFloat } from './float.ts'
 import { quote } from './quote.ts'
 
@@ -118,7 +118,7 @@ function caseOf(verb: string, digits: string): string {
 }
 
 function isBig(operand: Operand): boolean {
-  return typeof operand === 'bigint' && BigInt.asIntN(64, operand) !== operand
+  return typeof operand === 'bigint' && !fits64(operand)
 }
 
 function typeName(operand: Operand): string {
