@@ -24,7 +24,7 @@ export interface FleetParts {
 }
 
 const HERE = 'here'
-/** What falls out is only asked about again. */
+/** A subject that falls out of the cache is only asked about again. */
 const MAX_HOMES = 50_000
 /** The record of who took a subject over only settles a race. After that the gateway answers for it itself. */
 const ADOPTION_KEPT_MS = 60_000
@@ -45,7 +45,7 @@ export class Fleet {
     this.#roster = new Roster(parts.store, parts.clock, parts.log)
   }
 
-  /** Until it has joined, it serves everything itself. */
+  /** Until a gateway has joined, it serves everything itself. */
   join(address: () => Promise<string>): Promise<void> {
     this.#joined = true
     return this.#roster.join(address)
@@ -82,12 +82,12 @@ export class Fleet {
     return home === HERE ? undefined : home
   }
 
-  /** For a lasting subject that another gateway has sent here. */
+  /** Makes this gateway the home of a lasting subject that another has sent here. */
   keep(subject: Subject): void {
     this.#homes.set(subject.join(' '), HERE)
   }
 
-  /** For a subject that has ended, or that its home no longer knows. */
+  /** Forgets the home of a subject that has ended, or that its home no longer knows. */
   forget(subject: Subject): void {
     this.#homes.delete(subject.join(' '))
   }
@@ -129,7 +129,7 @@ export class Fleet {
     return Promise.all(peers.map(async (peer) => ({ peer, claim: (await peer.ask(subject)) ?? 0 })))
   }
 
-  /** The first to claim it, without waiting for one that is slow or lost. */
+  /** The first gateway to claim a subject. One that is slow or lost is not waited for. */
   async #askAny(subject: Subject): Promise<Peer | undefined> {
     const asking = (await this.#others()).map(async (peer) => ((await peer.ask(subject)) ? peer : Promise.reject()))
     return Promise.any(asking).catch(() => undefined)
@@ -151,7 +151,7 @@ export class Fleet {
     }
   }
 
-  /** Read afresh each time, since a gateway that has only just started may already hold something. */
+  /** The roster is read afresh each time, since a gateway that has only just started may already hold something. */
   async #others(): Promise<Peer[]> {
     // With the store down, the request is refused for that when it is decided.
     const members = this.#joined ? await this.#roster.others().catch(() => undefined) : []

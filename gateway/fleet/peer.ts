@@ -7,7 +7,7 @@ import { ASK_PATH, type Inquiry, type Reply, type Subject } from './protocol.ts'
 import type { Member } from './roster.ts'
 
 const TIMEOUT_MS = 5000
-/** For one that did not answer the last time, so that a lost machine does not hold up request after request. */
+/** A peer that did not answer last time gets only this long, so that a lost machine does not hold up request after request. */
 const SUSPECT_TIMEOUT_MS = 500
 /** How long an answer vouches for the address. After that another program could have it. */
 const FRESH_MS = 1000

@@ -17,6 +17,6 @@ export interface Inquiry {
 export interface Reply {
   /** 0 if the gateway does not hold the subject. Of several that do, the highest claim wins. */
   claim: number
-  /** Its listener's, in PEM. */
+  /** The certificate of its listener, in PEM. */
   certificate?: string
 }

@@ -17,7 +17,7 @@ export interface Member {
 
 const SPACE = 'fleet'
 const LISTED_FOR_MS = 900_000
-/** It looks this often whether it is still listed, since a store can lose its data. It writes far more seldom. */
+/** A gateway checks this often that it is still listed, since a store can lose its data. It writes far less often. */
 const CHECK_MS = 30_000
 
 /** The gateways that share a store, as each has listed itself there. */
@@ -30,6 +30,7 @@ export class Roster {
   #url: string | undefined
   #timer: NodeJS.Timeout | undefined
   #failing = false
+  #left = false
 
   constructor(store: Store, clock: Clock, log: Logger) {
     this.#store = store
@@ -37,7 +38,7 @@ export class Roster {
     this.#log = log
   }
 
-  /** It does not reject: if the store is down, or its name is not yet known, it tries again. */
+  /** Lists this gateway, and never rejects. If the store is down or its name does not resolve yet, it tries again. */
   async join(address: () => Promise<string>): Promise<void> {
     const renew = async (): Promise<void> => {
       try {
@@ -48,13 +49,12 @@ export class Roster {
         if (!this.#failing) this.#log.warn({ error: messageOf(error) }, 'cannot list this gateway for the others')
         this.#failing = true
       }
-      if (this.#timer) this.#timer = setTimeout(renew, this.#failing ? 1000 : CHECK_MS).unref()
+      if (!this.#left) this.#timer = setTimeout(renew, this.#failing ? 1000 : CHECK_MS).unref()
     }
-    this.#timer = setTimeout(() => {})
     await renew()
   }
 
-  /** Those that this one could reach. An entry with its own address is an earlier process, or another pod's sidecar. */
+  /** The gateways that this one could reach. An entry with this one's address is an earlier process, or another pod's sidecar. */
   async others(): Promise<Member[]> {
     const now = this.#clock()
     const reachable = ({ url, machine }: Member): boolean =>
@@ -64,7 +64,7 @@ export class Roster {
 
   async leave(): Promise<void> {
     clearTimeout(this.#timer)
-    this.#timer = undefined
+    this.#left = true
     // If this fails the entry expires, and until then the others find that nothing answers.
     if (this.#url && !this.#failing) await this.#write(new Map([[this.id, undefined]])).catch(() => {})
   }
@@ -72,7 +72,7 @@ export class Roster {
   async #renew(url: string): Promise<void> {
     const now = this.#clock()
     const members = await this.#read()
-    if (members.some(({ id, until }) => id === this.id && until > now + LISTED_FOR_MS / 2) || !this.#timer) return
+    if (members.some(({ id, until }) => id === this.id && until > now + LISTED_FOR_MS / 2) || this.#left) return
     const gone = members.filter((it) => it.until <= now || (it.url === url && it.machine === this.#machine))
     const own: Member = { id: this.id, url, machine: this.#machine, until: now + LISTED_FOR_MS }
     const set = new Map<string, string | undefined>(gone.map(({ id }) => [id, undefined]))

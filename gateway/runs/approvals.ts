@@ -34,7 +34,7 @@ export class Approvals extends ApprovalDirectory {
   }
 
   /**
-   * The hold that answers a request, staging its use or its creation. A new one comes with `opened`. Undefined when the
+   * Finds the hold that answers a request, and stages its use or its creation. A new one comes with `opened`. Undefined when the
    * agent or run has no room for another. `state` must have loaded `HOLD_FIELDS`.
    */
   async claim(

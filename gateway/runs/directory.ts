@@ -59,7 +59,7 @@ export interface AgentView extends AgentDescription {
 export interface RunDetail extends RunSummary {
   /** Each parent before its children, and siblings by number. */
   agents: AgentView[]
-  /** Those that every agent holds, even one that has not acted yet. */
+  /** The labels that every agent holds, even one that has not acted yet. */
   labels?: readonly HeldLabel[]
 }
 
@@ -106,7 +106,7 @@ export class RunDirectory {
     return this.#read(await this.#find({ name, user, limit: MAX_MATCHES }))
   }
 
-  /** By its id, the start of its id, or its name. */
+  /** Finds a run by its id, the start of its id, or its name. */
   async find(reference: string): Promise<RunSummary> {
     const exact = /^[0-9a-f]{32}$/.test(reference) && (await this.byId(reference))
     if (exact) return exact
@@ -137,9 +137,9 @@ export class RunDirectory {
       it.startsWith(AGENT_FIELD) ? [JSON.parse(it.slice(AGENT_FIELD.length))] : [],
     )
     const agents = paths.map((path) => {
-      const lineage = path.map((_, i) => path.slice(0, i + 1))
-      const records = lineage.map((it) => get(fields.agent(it)))
-      const expiry = Math.min(...lineage.map((it) => this.#expiry(it, get)))
+      const fromRoot = path.map((_, i) => path.slice(0, i + 1))
+      const records = fromRoot.map((it) => get(fields.agent(it)))
+      const expiry = Math.min(...fromRoot.map((it) => this.#expiry(it, get)))
       const ended = run.status === 'ended' || records.some((it) => it?.endedAt !== undefined)
       const admission = records.at(-1)?.admission
       const labels = joinLabels(records.at(-1)?.labels ?? [], get(fields.run)?.labels)

@@ -51,7 +51,7 @@ export class HeldActions {
     return held && all !== undefined ? { ...held, arguments: all, cut: undefined } : held
   }
 
-  /** Release 0.1.0 kept none. */
+  /** Undefined for an approval that release 0.1.0 opened, since it kept no `Replay`. */
   async replay(id: string): Promise<Replay | undefined> {
     const draft = new Draft(this.#store, APPROVAL_SPACE + id)
     await draft.load([REPLAY])

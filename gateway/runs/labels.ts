@@ -23,7 +23,7 @@ export async function giveLabels(draft: Draft, path: Path, labels: readonly Held
   }
 }
 
-/** For a message whose recipient is not known, and so may be any agent of the run. */
+/** Gives labels to the whole run, for a message whose recipient is not known. */
 export function giveLabelsToAll(draft: Draft, labels: readonly HeldLabel[]): void {
   const run = draft.get(fields.run)
   if (run) addLabels(draft, fields.run, run, labels)

@@ -16,7 +16,7 @@ export interface Narrowing {
   at: number
   by: 'root' | 'admin' | 'user'
   liftedAt?: number
-  /** For one by the user: what they said, masked, and what it comes to, such as "no pushing". */
+  /** For a narrowing by the user: what they said, masked, and what it comes to, such as "no pushing". */
   words?: string
   summary?: string
   /** How far their words reach is unclear, so the first call that would break it is put to them. */

@@ -25,7 +25,7 @@ export class Retrier {
   }
 }
 
-/** It rejects everyone in the queue at once, and not one timeout after another. Any other error is one attempt's own. */
+/** A store that is down rejects the whole queue at once, and not one timeout after another. Any other error is one attempt's own. */
 function shareStoreFault(error: unknown): void {
   if (codeOf(error) === 'store-unavailable') throw error
 }

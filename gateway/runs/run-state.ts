@@ -25,7 +25,7 @@ export interface LinkState {
   /** A digest of the link's type and grants, and whether its admission has another. */
   terms: string
   otherTerms: boolean
-  /** Those in its own record, which it has only once it is admitted. */
+  /** The labels in its own record, which it has only once it is admitted. */
   labels?: readonly HeldLabel[]
   /** The number that it has, or would get. */
   number: number
@@ -39,7 +39,7 @@ export interface LinkState {
 export interface RunMember {
   runId: string
   principal: Principal
-  /** The principal's, and for a launch also the new link. */
+  /** The principal's chain, and for a launch also the new link. */
   chain: Chain
   storeFields: ChainFields
 }

@@ -7,7 +7,7 @@ import { fields, type Narrowing, RUN_SPACE, type RunRecord } from './records.ts'
 import { CONFLICT, Retrier } from './retry.ts'
 import { keepUntil, type RunMember, type RunSettings, RunState } from './run-state.ts'
 
-/** Every call reads them all, lifted ones too. */
+/** Every call reads all of its run's narrowings, lifted ones too. */
 const MAX_NARROWINGS = 100
 const MAX_UNSEEN_ENDED = 10_000
 
@@ -76,7 +76,7 @@ export class Runs {
     return this.edit(id, [], (draft, run, now) => draft.put(fields.run, { endedAt: now, revokedBy, ...run }))
   }
 
-  /** Its descendants end with it, since each of their calls checks every ancestor. */
+  /** An agent's descendants end with it, since each of their calls checks every ancestor. */
   endAgent(id: string, path: readonly string[], revokedBy?: string): Promise<void> {
     const agent = fields.agent(path)
     const siblings = fields.children(path.slice(0, -1))

@@ -26,9 +26,9 @@ export class ConfigWatcher {
   readonly #apply: Runtime['reload']
   readonly #closing = new AbortController()
   #files: string[]
-  /** Of the files when they were last read. The first poll reads them, since they may have changed during the start. */
+  /** The files' stamp when they were last read. The first poll reads them, since they may have changed during the start. */
   #stamp: string | undefined
-  /** Of the files when they were first read. */
+  /** The files' stamp when they were first read. */
   #firstStamp: string | undefined
   #triedAt = 0
 

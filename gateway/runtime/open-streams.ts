@@ -12,14 +12,14 @@ export interface OpenStream {
   connection: Connection
   /** It waits for events, and for no answer. */
   listening: boolean
-  /** With a reason if its delegation is over; without, because the gateway is stopping or cannot vouch for it. */
+  /** A reason is given if its delegation is over. With none, the gateway is stopping or cannot check the caller. */
   close(reason?: Reason): void
   toolsChanged(): void
 }
 
 interface Entry {
   stream: OpenStream
-  /** Its caller's, kept here so that a sweep reads nothing else. */
+  /** Its caller's run, kept here so that a sweep reads nothing else. */
   run: string
   /** When its caller must be checked next, by the gateway's clock. */
   due: number
@@ -28,7 +28,7 @@ interface Entry {
 /** How soon an end that another gateway took, or an expiry, closes a stream here. */
 const SWEEP_INTERVAL_MS = 1000
 const LAST_WORDS_MS = 100
-/** So many streams are checked at each sweep even if nothing has changed, since an older gateway announces no end. */
+/** This many streams are checked at each sweep even if nothing has changed, since an older gateway announces no end. */
 const ROUTINE_CHECKS = 10
 const CHECKS_AT_ONCE = 20
 
@@ -80,7 +80,7 @@ export class OpenStreams {
     this.tellOfTools(run)
   }
 
-  /** The same, on this gateway alone. */
+  /** As `toolsChanged`, on this gateway alone. */
   tellOfTools(run?: string): void {
     for (const { stream } of this.#streams.values())
       if (run === undefined || stream.caller.runId === run) stream.toolsChanged()
@@ -129,7 +129,7 @@ export class OpenStreams {
     )
   }
 
-  /** In batches, so that a store across the network is not asked one at a time, nor calls kept waiting. */
+  /** Checks callers in batches: one at a time is slow on a remote store, and all at once would keep calls waiting. */
   async #checkAll(entries: Entry[]): Promise<void> {
     const byCaller = new Map<Caller, Entry[]>()
     for (const entry of entries) {

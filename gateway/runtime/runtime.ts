@@ -102,7 +102,7 @@ export class Runtime {
     throw thrown
   }
 
-  /** Its listening streams end now, and its calls run to their own end. */
+  /** Ends a connection's listening streams now, and closes it once its calls have finished. */
   async #retire(connection: Connection): Promise<void> {
     this.#retiring.add(connection)
     const idle = connection.retire()

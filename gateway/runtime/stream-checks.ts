@@ -13,7 +13,7 @@ export interface Checking extends Deciding {
   authenticate(token: string, upstream?: string): Promise<Caller>
 }
 
-/** It counts the ends of runs and agents, in one field for each first byte of a run's id. */
+/** This space counts the ends of runs and agents, in one field for each first byte of a run's id. */
 const ENDS = 'ends'
 const KEEP_ENDS_MS = 86_400_000
 

@@ -212,7 +212,7 @@ class SqliteStore implements Store {
     if (keepUntil === undefined) return values
     const read = fields.map((field, i) => [field, values[i]] as const)
     this.#cache.set(space, keepUntil, read)
-    // Or fields from before another process's commit could be served together with fields from after it.
+    // Without this, fields from before another process's commit could be served together with fields from after it.
     this.#checkVersion()
     return values
   }

@@ -1,6 +1,6 @@
 import { messageOf, RemitError } from '../model/errors.ts'
 
-/** Raised with any change of layout that an earlier release would misread. A store of a later version is refused, never rewritten. */
+/** It is raised with any change of layout that an earlier release would misread. A store of a later version is refused, never rewritten. */
 export const SCHEMA_VERSION = 1
 
 /** Applied whole or not at all. An undefined value is an absent field. */
@@ -27,7 +27,7 @@ export interface Store {
   close(): Promise<void>
   /** Finds runs by an index. Without it, each search reads every run. */
   findRuns?(query: RunQuery): Promise<RunPosition[]>
-  /** Why it takes only essential changes now, if it is full. Throws if any part of it cannot be used. */
+  /** Why the store takes only essential changes now, if it is full. Throws if any part of it cannot be used. */
   whyFull?(): Promise<string | undefined>
   /** The time by which it erases things, which a jump of the clock does not move. */
   steadyTime?(): number

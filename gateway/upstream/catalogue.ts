@@ -16,7 +16,7 @@ export interface CatalogueEntry {
 
 type Tools = ReadonlyMap<string, CatalogueEntry>
 
-interface Slot {
+interface CachedList {
   tools?: Tools
   fetchedAt: number
   fetching?: Promise<Tools>
@@ -35,13 +35,13 @@ const FRESH_MS = 60_000
 /** The least time between fetches that unknown names cause. */
 const MISS_COOLDOWN_MS = 1000
 const MAX_VIEWS = 10_000
-/** Across all views. A view that falls out is only fetched again. */
+/** This counts lists across all views. A list that falls out is only fetched again. */
 const MAX_DISTINCT_LISTS = 64
 
 /** An upstream's tools as the gateway itself has fetched them. Each session has its own, since servers vary them. */
 export class Catalogue {
   readonly #options: CatalogueOptions
-  readonly #slots = new LRUCache<string, Slot>({ max: MAX_VIEWS, ttl: 2 * FRESH_MS, ttlAutopurge: true })
+  readonly #byView = new LRUCache<string, CachedList>({ max: MAX_VIEWS, ttl: 2 * FRESH_MS, ttlAutopurge: true })
   /** Most sessions see the same list, and share one copy of it. */
   readonly #lists = new LRUCache<string, Tools>({ max: MAX_DISTINCT_LISTS, ttl: 2 * FRESH_MS, ttlAutopurge: true })
 
@@ -52,30 +52,30 @@ export class Catalogue {
   /** Throws `UpstreamError`, since a tool whose access is not known must not be called. */
   async find(view: View, name: string): Promise<CatalogueEntry | undefined> {
     const key = keyOf(view)
-    const slot = this.#slots.get(key) ?? { fetchedAt: -Infinity }
-    const age = this.#options.clock() - slot.fetchedAt
-    const entry = slot.tools?.get(name)
+    const cached = this.#byView.get(key) ?? { fetchedAt: -Infinity }
+    const age = this.#options.clock() - cached.fetchedAt
+    const entry = cached.tools?.get(name)
     if (age >= 0 && age < (entry ? FRESH_MS : MISS_COOLDOWN_MS)) return entry
-    this.#slots.set(key, slot)
-    slot.fetching ??= this.#fetch(view, slot).finally(() => {
-      slot.fetching = undefined
+    this.#byView.set(key, cached)
+    cached.fetching ??= this.#fetch(view, cached).finally(() => {
+      cached.fetching = undefined
     })
-    return (await slot.fetching).get(name)
+    return (await cached.fetching).get(name)
   }
 
-  /** For when the upstream says that its tools changed, or the session ends. */
+  /** Drops a view's list, when the upstream says that its tools changed or the session ends. */
   forget(view: View): void {
-    this.#slots.delete(keyOf(view))
+    this.#byView.delete(keyOf(view))
   }
 
   clear(): void {
-    this.#slots.clear()
+    this.#byView.clear()
   }
 
   /** Forgets a view if a list that a client is getting shows it to be out of date. */
   compare(view: View, items: readonly unknown[], last = true): void {
     this.#options.onList(items, false, last)
-    const tools = this.#slots.get(keyOf(view))?.tools
+    const tools = this.#byView.get(keyOf(view))?.tools
     if (!tools) return
     const differs = (item: unknown): boolean => {
       const entry = this.#entry(item)
@@ -84,7 +84,7 @@ export class Catalogue {
     if (items.some(differs)) this.forget(view)
   }
 
-  async #fetch(view: View, slot: Slot): Promise<Tools> {
+  async #fetch(view: View, cached: CachedList): Promise<Tools> {
     const items = await this.#options.fetch(view).catch((error: unknown) => {
       // A server that has only resources or prompts.
       if (error instanceof UpstreamError && error.rpcError?.code === -32601) return []
@@ -92,10 +92,10 @@ export class Catalogue {
     })
     this.#options.onList(items, true)
     const digest = hash('sha256', JSON.stringify(items))
-    slot.tools = this.#lists.get(digest) ?? this.#index(items)
-    slot.fetchedAt = this.#options.clock()
-    this.#lists.set(digest, slot.tools)
-    return slot.tools
+    cached.tools = this.#lists.get(digest) ?? this.#index(items)
+    cached.fetchedAt = this.#options.clock()
+    this.#lists.set(digest, cached.tools)
+    return cached.tools
   }
 
   #index(items: unknown[]): Tools {

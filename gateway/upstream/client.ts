@@ -29,7 +29,7 @@ export interface View {
   /** The user whose session it is. */
   onBehalfOf?: string
   credential?: Credential
-  /** A stateless client's, as JSON text. */
+  /** A stateless client's capabilities, as JSON text. */
   capabilities?: string
 }
 

@@ -32,12 +32,12 @@ export class Connection {
   readonly catalogue: Catalogue
   readonly seen: SeenTools = new SeenTools((change) => this.#accessChanged(change))
   health: UpstreamHealth = { status: 'unknown' }
-  /** For the gateway's own requests under `auth.client_credentials`, or for a command's. It throws if there is none. */
+  /** Gets the credential for the gateway's own requests, under `auth.client_credentials` or in a command. It may throw. */
   ownCredential: (() => Promise<Credential>) | undefined
   readonly #maxResponseBytes: number
   readonly #parts: ConnectionParts
   readonly #client: OwnClient
-  /** The latest, for the gateway's own requests. A call uses those of its snapshot. */
+  /** The latest settings, for the gateway's own requests. A call uses those of its snapshot. */
   #settings: UpstreamSettings
   #recheck: NodeJS.Timeout | undefined
   /** What came with the fault that health shows. */

@@ -41,7 +41,7 @@ export class Cookies {
     else this.#jars.delete(key)
   }
 
-  /** For a session that has ended. */
+  /** Drops the jar of a session that has ended. */
   drop(exchange: Exchange): void {
     this.#jars?.delete(keyOf(exchange, exchange.session))
   }

@@ -1,4 +1,4 @@
-// A credential that is worked out for a call, as against the fixed `headers` and `env` of the configuration.
+// A credential that is worked out for a call, unlike the fixed `headers` and `env` of the configuration.
 import type { Exchange, Handle, Receiver, Transport, UpstreamSettings } from './transport.ts'
 
 /** The gateway's client at a token endpoint. */
@@ -39,7 +39,7 @@ export interface Credential {
   owner?: string
   /** When they connected. Under an earlier connection they may have had another account. */
   since?: number
-  /** With the upstream's fixed ones. */
+  /** These two include the upstream's fixed `headers` and `env`. */
   headers?: Record<string, string>
   env?: Record<string, string>
   /** The token in those, which is taken out of whatever comes back. */
@@ -76,7 +76,7 @@ export function isPersonal(settings: UpstreamSettings): boolean {
   return !!assert_identity || (!!auth && !auth.client_credentials) || callerVariables(settings).includes('user')
 }
 
-/** Nothing of the stronger credential is left but who is calling, and a 401 does not bring it back. */
+/** The credential for a call under `read_headers`. It keeps only who is calling from the stronger one, even after a 401. */
 export function forReading(credential: Credential | undefined, headers: Record<string, string>): Credential {
   const identity = credential?.headers?.['remit-identity']
   const secret = headers.authorization?.split(' ').at(-1)
@@ -118,7 +118,7 @@ export function sendAs(transport: Transport, exchange: Exchange, receiver: Recei
   }
 }
 
-/** A server may quote its request's headers, or its own environment, in any answer. */
+/** Masks a secret in all that a receiver is given, since a server may quote its request's headers or its environment. */
 export function hiding(secret: string | undefined, receiver: Receiver): Receiver {
   const hide = (text: string): string => withoutSecret(text, secret)
   return {

@@ -23,7 +23,7 @@ const REASON_AT = [['error', 'message'], ['error_description'], ['message'], ['d
 const UNTRUSTED = /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/
 const ABOUT_ONE_THING = new Set(['tools/call', 'resources/read', 'resources/subscribe', 'prompts/get'])
 
-/** For an answer with a status of 300 or more. */
+/** Explains an answer with a status of 300 or more. */
 export function faultOf(
   { verb, session, message }: Exchange,
   answer: { url: string; status: number; headers: IncomingHttpHeaders; body: string },

@@ -2,7 +2,7 @@ import type { Clock } from '../model/runtime.ts'
 import { makeRoom, type Occupant, type SessionCap } from './session-cap.ts'
 import type { Exchange, Head } from './transport.ts'
 
-/** Told of one request's progress. */
+/** One request in a counted session. It is told of that request's progress. */
 export interface Visit {
   head(head: Head): void
   over(): void

@@ -7,10 +7,11 @@ export interface SessionCap {
   perUser?: number
 }
 
+/** A session that counts towards the cap. */
 export interface Occupant {
   user: string
   lastActive: number
-  /** Nobody seems to be using it. */
+  /** Nobody seems to be using it, so it may be evicted. */
   spare: boolean
   evict(): void
 }

@@ -36,7 +36,7 @@ export function withOverrides(
   return { ...tool, access, ...(effects && { effects }), ...(writes && { path_arguments: writes }) }
 }
 
-/** The one with the highest access comes first. Without a call, only the case that lowers access most applies. */
+/** The case with the highest access comes first. Without a call, only the case that lowers access most applies. */
 function casesThatApply(cases: AccessCase[], usual: Access, args: string | undefined): AccessCase[] {
   if (cases.length === 0) return cases
   const ranked = cases.toSorted((a, b) => rank(a.access) - rank(b.access))

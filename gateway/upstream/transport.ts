@@ -56,9 +56,9 @@ export interface Message {
 /** One HTTP request of Streamable HTTP. A stdio upstream plays the part of the HTTP server. */
 export interface Exchange {
   verb: 'POST' | 'GET' | 'DELETE'
-  /** Only those that may be forwarded. */
+  /** Only the headers that may be forwarded. */
   headers: Record<string, string>
-  /** As the upstream knows it. */
+  /** The session's id as the upstream knows it. */
   session?: string
   message?: Message
   /** Stateless MCP, from 2026-07-28 on. */

@@ -56,7 +56,7 @@ export class Lanes {
 /** One worker, which takes the agents that wait for it in turn, one job each. */
 class Lane {
   readonly #program: Program
-  /** In the order in which they will be served. */
+  /** Each agent's jobs, with the agents in the order in which they will be served. */
   readonly #waiting = new Map<string, (() => Promise<void>)[]>()
   #worker: Worker | undefined
   #idle: NodeJS.Timeout | undefined

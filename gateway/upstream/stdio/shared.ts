@@ -24,7 +24,7 @@ export interface SharedEvents {
 interface Pending {
   reply: Reply
   message: Message
-  /** The client's own, as JSON text. */
+  /** The client's own id, as JSON text. */
   id: string
   progressToken?: string
 }

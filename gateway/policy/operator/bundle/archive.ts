@@ -8,7 +8,7 @@ import { refuse } from '../refusal.ts'
 /** Contents by path, with no leading slash. */
 export type Files = Map<string, Uint8Array>
 
-/** Of a bundle, packed or unpacked, and of a folder of sources. */
+/** The limit for a bundle, packed or unpacked, and for a folder of sources. */
 export const MAX_POLICY_BYTES = 64 * 1024 * 1024
 export const TOO_LARGE = `it is larger than the limit of ${MAX_POLICY_BYTES / 1024 / 1024} MiB`
 

@@ -12,7 +12,7 @@ export interface Contents {
   wasm: Uint8Array
   /** The `data` document, as JSON text. */
   data: string
-  /** The manifest's, or else a digest. */
+  /** The manifest's revision, or else a digest. */
   revision: string
   /** Changes with anything that can change a decision, even if the revision is reused. */
   digest: string

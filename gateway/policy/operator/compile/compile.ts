@@ -20,7 +20,7 @@ export interface Compiled {
   reads: string[][]
 }
 
-/** For a folder that judges results alone. */
+/** The policy that is added to a folder which judges only results. */
 const ALLOW_ALL = 'package remit.policy\n\nallow := true\n'
 
 const refsSchema = z
