@@ -1,8 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { parse, stringify } from 'yaml'
+import { CredentialKeeper } from '../gateway/runtime/credential-keeper.ts'
 import { generateKey, importSigningKey } from '../gateway/token/keys.ts'
 import { serve } from './support/cli.ts'
 import { scratch, startGateway, writeSetup } from './support/gateway.ts'
@@ -115,6 +116,18 @@ test('a bad file leaves the last good one serving and shows in health, until it 
   await gateway.reload()
   expect((await gateway.health()).body).toMatchObject({ status: 'ok', config: { status: 'ok' } })
   expect(await tryTool(gateway, await gateway.offlineRun({ grant: { access: 'read' } }), 'write')).toBe('allow')
+})
+
+test('a reload that is refused closes the store of credentials that it opened', async () => {
+  const { gateway, mock } = await reloading()
+  const close = vi.spyOn(CredentialKeeper.prototype, 'close')
+  onTestFinished(() => close.mockRestore())
+  edit(gateway, () => ({
+    upstreams: { mock: { url: mock.url, auth: { per_user: {} } } },
+    policy: { bundle: 'missing.tar.gz' },
+  }))
+  await expect(gateway.reload()).rejects.toThrow('missing.tar.gz')
+  expect(close).toHaveBeenCalled()
 })
 
 test('a file that names a pipe cannot be read again, and health says so once it has changed', async () => {

@@ -78,7 +78,11 @@ export async function openSnapshot(config: Config, resources: Resources, previou
   const stock = new StockPolicy(config)
   const [pinsOf, screen] = [await openPins(config), await openScreen(config.results)]
   const credentialKeeper = previous?.credentialKeeper ?? (await openCredentials(config, resources))
-  const { policy, issuers } = await openSources(config, resources, previous)
+  const { policy, issuers } = await openSources(config, resources, previous).catch(async (error: unknown) => {
+    // A refused configuration is tried again every few seconds, so it must leave no store open.
+    if (credentialKeeper !== previous?.credentialKeeper) await credentialKeeper?.close()
+    throw error
+  })
   // A shorter token would match ordinary text too often to be masked wherever it appears.
   const adminToken = config.admin.token?.match(/.{8,}/) ?? []
   const credentials = [
