@@ -7,16 +7,21 @@ import { startGateway } from '../support/gateway.ts'
 import { startMock } from '../support/mock-upstream.ts'
 import { workspace } from './workspace.ts'
 
-test('the relay opens a new session when its own is gone, and sends each call once', async () => {
-  const mock = await startMock({ sessions: true })
-  const gateway = await startGateway({ upstreams: { mock: { url: mock.url } } })
+function startRelay(url, token) {
   const file = workspace().path('connection.json')
-  writeFileSync(file, JSON.stringify({ url: gateway.url, token: (await gateway.startRun()).token }))
+  writeFileSync(file, JSON.stringify({ url, token }))
   const child = spawn(process.execPath, [CLI, 'relay', 'mock', '--connection', file])
   onTestFinished(() => child.kill())
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
   const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
   const next = async () => JSON.parse((await lines.next()).value)
+  return { send, next }
+}
+
+test('the relay opens a new session when its own is gone, and sends each call once', async () => {
+  const mock = await startMock({ sessions: true })
+  const gateway = await startGateway({ upstreams: { mock: { url: mock.url } } })
+  const { send, next } = startRelay(gateway.url, (await gateway.startRun()).token)
   const call = (id) => send({ id, method: 'tools/call', params: { name: 'read', arguments: {} } })
 
   const clientInfo = { name: 'host', version: '1' }
@@ -35,4 +40,13 @@ test('the relay opens a new session when its own is gone, and sends each call on
   ])
   expect(mock.got('initialize').filter(({ message }) => message.params.clientInfo.name === 'host')).toHaveLength(2)
   expect(mock.got().filter(({ headers }) => mock.sessions.has(headers['mcp-session-id']))).toHaveLength(2)
+})
+
+test('the relay says why the gateway turned a request away', async () => {
+  const mock = await startMock()
+  const gateway = await startGateway({ upstreams: { mock: { url: mock.url } } })
+  const { send, next } = startRelay(gateway.url, 'nonsense')
+  send({ id: 1, method: 'tools/call', params: { name: 'read', arguments: {} } })
+  expect(await next()).toMatchObject({ id: 1, error: { message: expect.stringContaining('HTTP 401') } })
+  expect(mock.got()).toEqual([])
 })

@@ -8,10 +8,11 @@ import { readConnection } from '../../hosts/setup/connection.ts'
 import type { Installer } from '../../hosts/setup/installer.ts'
 import { loadInstallers } from '../../hosts/setup/installers.ts'
 import { connectionFileOf, type Installation, mintHostToken, readInstallation } from '../../hosts/setup/state.ts'
-import { valueAt } from '../../json/value.ts'
+import { tryParse, valueAt } from '../../json/value.ts'
 import { messageOf } from '../../model/errors.ts'
 import { ACCESS_LEVELS } from '../../model/grant.ts'
 import { shellQuote } from '../../model/text.ts'
+import { HttpClient } from '../../outbound/client.ts'
 import { strayLabels, strayOverrides } from '../../runtime/config-checks.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { readClaims } from '../../token/read.ts'
@@ -30,6 +31,8 @@ interface Finding {
 }
 
 const TIMEOUT_MS = 30_000
+/** A hook waits as long for its answer. */
+const HOOK_BOUNDS = { timeoutMs: 20_000, maxBytes: 64 * 1024 }
 
 export async function doctor({ config, json }: JsonOptions & { config?: string }): Promise<void> {
   const installed = (await loadInstallers()).flatMap((host) => {
@@ -153,19 +156,25 @@ async function checkHost(host: Installer, { config, upstreams }: Installation): 
     if (problems.length > 0) throw new Error(problems.join('\n'))
     return 'installed'
   })
-  const gateway = await attempt(`${host.name} gateway`, async () => {
-    const { url, token } = readConnection(connectionFile)
-    // An event that no host sends: the gateway checks the token, and has nothing to decide.
-    const body = JSON.stringify({ hook_event_name: 'Doctor', session_id: 'doctor' })
-    const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body }
-    const response = await fetch(`${url}/hooks/${host.name}`, request).catch(() => {
-      throw new Error(`Nothing answers at ${url}, so no tool will run. Start it: remit serve -c ${shellQuote(config)}`)
-    })
-    const answer = await response.json().catch(() => undefined)
-    if (response.ok && answer)
-      return `${url} takes the host token, which expires ${relativeTime(readClaims(token).exp)}`
-    const why = valueAt(answer, 'hookSpecificOutput', 'permissionDecisionReason') ?? `HTTP ${response.status}.`
-    throw new Error(`${url}: ${why} Run \`remit setup ${host.name}\` again.`)
-  })
+  const gateway = await attempt(`${host.name} gateway`, () => checkGateway(host, config))
   return [...hooks.detail.split('\n').map((detail) => ({ ...hooks, detail })), gateway]
+}
+
+async function checkGateway(host: Installer, config: string): Promise<string> {
+  const { url, token } = readConnection(connectionFileOf(host))
+  // No host sends this event, so the gateway checks the token and has nothing to decide.
+  const body = JSON.stringify({ hook_event_name: 'Doctor', session_id: 'doctor' })
+  const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body, ...HOOK_BOUNDS }
+  // A hook uses no proxy, so neither does its check.
+  const response = await new HttpClient({ direct: true })
+    .request(`${url}/hooks/${host.name}`, request)
+    .catch((error: unknown) => {
+      const advice = `If the gateway is not running, start it: remit serve -c ${shellQuote(config)}`
+      throw new Error(`${url} cannot be reached (${messageOf(error)}), so no tool will run. ${advice}`)
+    })
+  const answer = tryParse(response.body.toString())
+  if (response.status === 200 && answer)
+    return `${url} takes the host token, which expires ${relativeTime(readClaims(token).exp)}`
+  const why = valueAt(answer, 'hookSpecificOutput', 'permissionDecisionReason') ?? `${response.statusText}.`
+  throw new Error(`${url}: ${why} Run \`remit setup ${host.name}\` again.`)
 }

@@ -1,15 +1,23 @@
 // Codex cannot be told, for one process, to reach a stdio server over HTTP instead. So it starts this in its place.
+import type { IncomingHttpHeaders } from 'node:http'
 import { createInterface } from 'node:readline'
 import { createParser } from 'eventsource-parser'
-import { request } from 'undici'
 import { singleLine } from '../../json/text.ts'
 import { tryParse, valueAt } from '../../json/value.ts'
 import { messageOf } from '../../model/errors.ts'
+import { HttpClient } from '../../outbound/client.ts'
+import type { Outgoing } from '../../outbound/transfer.ts'
 import { readConnection } from '../setup/connection.ts'
 
 type Method = 'GET' | 'POST' | 'DELETE'
-/** `answered` means that the answer to the request was among what it passed on. */
-type Outcome = 'answered' | 'unanswered' | 'session-gone'
+
+interface Outcome {
+  status: number
+  /** The answer to the request was among the messages that came back. */
+  answered: boolean
+  /** The gateway no longer knows the session that the request named. */
+  sessionGone: boolean
+}
 
 const CLOSE_TIMEOUT_MS = 1000
 const SESSION = 'mcp-session-id'
@@ -18,6 +26,8 @@ const INITIALIZED = 'notifications/initialized'
 /** Carries MCP between standard input and output and one route of the gateway. */
 export async function relay(upstream: string, connectionFile: string): Promise<void> {
   const { url, token } = readConnection(connectionFile)
+  const { origin, pathname: path } = new URL(`${url}/mcp/${upstream}`)
+  const http = new HttpClient({ direct: true })
   const headers: Record<string, string> = {
     authorization: `Bearer ${token}`,
     accept: 'application/json, text/event-stream',
@@ -29,17 +39,7 @@ export async function relay(upstream: string, connectionFile: string): Promise<v
   let opening: Promise<unknown> = Promise.resolve()
 
   async function exchange(method: Method, body?: string, id?: unknown, quiet = false): Promise<Outcome> {
-    const sent = { ...headers }
-    const response = await request(`${url}/mcp/${upstream}`, {
-      method,
-      headers: sent,
-      body,
-      headersTimeout: 0,
-      bodyTimeout: 0,
-    })
-    if (response.statusCode === 404 && sent[SESSION]) return response.body.dump().then(() => 'session-gone')
-    const session = response.headers[SESSION]
-    if (typeof session === 'string') headers[SESSION] = session
+    const hadSession = SESSION in headers
     let answered = false
     const pass = (text: string): void => {
       const message = tryParse(text)
@@ -50,13 +50,13 @@ export async function relay(upstream: string, connectionFile: string): Promise<v
       answered ||= isAnswer
       if (!quiet) process.stdout.write(`${singleLine(text)}\n`)
     }
-    if (String(response.headers['content-type']).startsWith('text/event-stream')) {
-      const parser = createParser({ onEvent: ({ data }) => pass(data) })
-      for await (const chunk of response.body.setEncoding('utf8')) parser.feed(chunk)
-    } else {
-      pass(await response.body.text())
-    }
-    return answered ? 'answered' : 'unanswered'
+    const status = await receive(http, { origin, path, method, headers: { ...headers }, body }, (status, received) => {
+      if (status === 404 && hadSession) return () => {}
+      const session = received[SESSION]
+      if (typeof session === 'string') headers[SESSION] = session
+      return pass
+    })
+    return { status, answered, sessionGone: status === 404 && hadSession }
   }
 
   async function finishHandshake(): Promise<void> {
@@ -81,7 +81,7 @@ export async function relay(upstream: string, connectionFile: string): Promise<v
     await opening
     const session = headers[SESSION]
     const outcome = await exchange('POST', line, id)
-    if (outcome !== 'session-gone' || id === undefined) return outcome
+    if (!outcome.sessionGone || id === undefined) return outcome
     opening = opening.then(() => reopen(session)).catch(() => {})
     await opening
     return exchange('POST', line, id)
@@ -89,7 +89,10 @@ export async function relay(upstream: string, connectionFile: string): Promise<v
 
   async function forward(line: string, message: unknown): Promise<void> {
     const id = valueAt(message, 'method') ? valueAt(message, 'id') : undefined
-    const fault = await send(line, id).then((outcome) => outcome !== 'answered' && 'it gave no answer', messageOf)
+    const fault = await send(line, id).then(
+      ({ answered, status }) => !answered && `it gave no answer (HTTP ${status})`,
+      messageOf,
+    )
     if (fault && id !== undefined)
       refuse(id, -32603, `The call to Remit at ${url} failed: ${fault}. Run \`remit doctor\`.`)
   }
@@ -107,6 +110,35 @@ export async function relay(upstream: string, connectionFile: string): Promise<v
   setTimeout(() => process.exit(), CLOSE_TIMEOUT_MS)
   if (headers[SESSION]) await exchange('DELETE').catch(() => {})
   process.exit()
+}
+
+/** Sends a request, and resolves to its status. `start` hears the head, and returns what takes each message of the body. */
+function receive(
+  http: HttpClient,
+  request: Outgoing,
+  start: (status: number, headers: IncomingHttpHeaders) => (text: string) => void,
+): Promise<number> {
+  return new Promise((resolve, reject) => {
+    const decoder = new TextDecoder()
+    let feed: (text: string) => void
+    let end: () => void
+    http.dispatch(request, {
+      onRequestStart() {},
+      onResponseStart(_, status, headers) {
+        const take = start(status, headers)
+        const streams = String(headers['content-type']).startsWith('text/event-stream')
+        const pieces: string[] = []
+        feed = streams ? createParser({ onEvent: ({ data }) => take(data) }).feed : (text) => pieces.push(text)
+        end = () => {
+          if (!streams) take(pieces.join(''))
+          resolve(status)
+        }
+      },
+      onResponseData: (_, chunk) => feed(decoder.decode(chunk, { stream: true })),
+      onResponseEnd: () => end(),
+      onResponseError: (_, error) => reject(error),
+    })
+  })
 }
 
 function refuse(id: unknown, code: number, message: string): void {

@@ -7,6 +7,7 @@ import type { DecisionRecord } from '../../audit/records.ts'
 import { isObject, tryParse } from '../../json/value.ts'
 import type { Link } from '../../model/chain.ts'
 import type { Grant } from '../../model/grant.ts'
+import { HttpClient } from '../../outbound/client.ts'
 import type { RunSummary } from '../../runs/directory.ts'
 import { type RunIdentity, runId } from '../../runs/records.ts'
 
@@ -33,6 +34,8 @@ export interface Report {
   agents: AgentReport[]
   troubles?: string[]
 }
+
+const RUN_BOUNDS = { timeoutMs: 30_000, maxBytes: 64 * 1024 * 1024 }
 
 /** `gateway` must still be running, since a resumed session's limits are in its store and not in this log. */
 export async function readReport(
@@ -98,8 +101,9 @@ async function limitsOf(
   { adminUrl, adminToken }: Parameters<typeof readReport>[2],
 ): Promise<Report['limits']> {
   const headers = { authorization: `Bearer ${adminToken}` }
-  const answer = await fetch(`${adminUrl}/admin/v1/runs/${runId(run)}`, { headers })
-    .then((response) => response.json() as Promise<{ run?: RunSummary }>)
+  const answer = await new HttpClient({ direct: true })
+    .request(`${adminUrl}/admin/v1/runs/${runId(run)}`, { headers, ...RUN_BOUNDS })
+    .then(({ body }) => tryParse(body.toString()) as { run?: RunSummary } | undefined)
     .catch(() => undefined)
   return (answer?.run?.narrowings ?? []).map(({ words, grant, lifted_at }) => ({
     words,

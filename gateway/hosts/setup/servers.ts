@@ -70,7 +70,7 @@ async function examine([name, upstream, signedIn]: Found): Promise<{
 
 /** Some servers ask for a sign-in only at a tool call. They still publish who signs their users in (RFC 9728, section 3.1). */
 async function wantsSignIn(url: string, headers: Record<string, string> | undefined): Promise<boolean> {
-  const client = new HttpClient({})
+  const client = new HttpClient()
   const ask = (at: string, more: object) =>
     client.request(at, { method: 'GET', ...PROBE, ...more }).catch(() => undefined)
   try {
