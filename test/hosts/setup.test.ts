@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { certificate } from '../mcp/support.ts'
+import { freePort, remit, serve } from '../support/cli.ts'
 import { writeSetup } from '../support/gateway.ts'
 import { startMock } from '../support/mock-upstream.ts'
 import { workspace } from './workspace.ts'
@@ -98,6 +100,29 @@ describe('remit setup claude-code', () => {
     expect(space.json(SETTINGS).env.NO_PROXY).toBe('corp.example,127.0.0.1')
     await space.remit('setup', 'claude-code', '--undo')
     expect(space.text(SETTINGS)).toBe(settings)
+  })
+
+  test('a mistake in the configuration leaves the earlier set-up in place', async () => {
+    const space = workspace()
+    const { config } = JSON.parse((await space.remit('setup', 'claude-code', '--json')).stdout)
+    const before = space.text(SETTINGS)
+    writeFileSync(config, readFileSync(config, 'utf8').replace(/^listen: .*/m, 'listen: nonsense'))
+    expect((await space.remit('setup', 'claude-code')).code).toBe(2)
+    expect(space.text(SETTINGS)).toBe(before)
+  })
+
+  test('`remit doctor` reaches a gateway that serves TLS, and says when its certificate is not trusted', async () => {
+    const { ca_file, cert_file, key_file } = certificate()
+    const space = workspace()
+    const setup = writeSetup(
+      { listen: `127.0.0.1:${await freePort()}`, tls: { cert_file, key_file } },
+      { dir: space.cwd },
+    )
+    await serve(setup)
+    await space.remit('setup', 'claude-code')
+    expect((await space.remit('doctor')).stdout).toMatch(/FAIL +claude-code gateway .*certificate/)
+    const env = { HOME: space.path('~/'), XDG_STATE_HOME: '', NODE_EXTRA_CA_CERTS: ca_file }
+    expect((await remit(['doctor'], { cwd: space.cwd, env })).stdout).toMatch(/https:.* takes the host token/)
   })
 
   test('changes nothing when it cannot read the settings', async () => {

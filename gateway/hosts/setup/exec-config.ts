@@ -22,8 +22,8 @@ import {
 const ANY_PORT = { host: '127.0.0.1', port: 0 }
 
 /**
- * The user's configuration, if there is one, for a gateway that serves one process: on ports of its own, with the
- * host's servers added. An upstream that the configuration names wins over the host's server of that name.
+ * The user's configuration, if there is one, for a gateway that serves one process: on plain loopback ports of its own,
+ * with the host's servers added. An upstream that the configuration names wins over the host's server of that name.
  */
 export function execConfig(
   host: Installer,
@@ -63,6 +63,7 @@ export function execConfig(
       listen: ANY_PORT,
       admin: { ...config.admin, listen: ANY_PORT },
       health: undefined,
+      tls: undefined,
       fleet: { enabled: false },
       credentials: { state_dir: loginsFolder() },
       allowed_hosts: [],

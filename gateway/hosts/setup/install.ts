@@ -4,7 +4,8 @@ import { dirname, join, resolve } from 'node:path'
 import { z } from 'zod'
 import { DEFAULT_CONFIG_FILE, loadSections } from '../../config/load.ts'
 import { statePath } from '../../config/state-dir.ts'
-import { address } from '../../config/values.ts'
+import { tlsClientSchema } from '../../config/tls-schema.ts'
+import { address, pathFrom } from '../../config/values.ts'
 import { urlOf } from '../../http/listener.ts'
 import { RemitError } from '../../model/errors.ts'
 import type { Grant } from '../../model/grant.ts'
@@ -56,14 +57,14 @@ export async function install(host: Installer, options: SetupOptions): Promise<I
   if (config === own && !existsSync(own)) writeConfig(own)
   // Whatever can fail on bad input comes before anything is undone or changed.
   const token = await mintHostToken(signerOf(config, own, options), options.grant, options.ttl)
+  const url = gatewayUrlOf(config)
   let servers = await host.findServers()
   if (await undo(host)) servers = await host.findServers()
   if (config === own) followServers(own, servers.upstreams)
 
-  const { listen } = loadSections(config, () => ({ listen: address.default({ host: '127.0.0.1', port: 8787 }) }))
   const upstreams = Object.keys(upstreamsIn(config))
   const connection = {
-    url: urlOf(listen),
+    url,
     token,
     admin_config: config,
     command: typedCommand(),
@@ -81,7 +82,7 @@ export async function install(host: Installer, options: SetupOptions): Promise<I
   const outside = Object.fromEntries(
     [...unlisted, ...Object.entries(servers.outside)].filter(([it = '']) => !upstreams.includes(it)),
   )
-  return { config, url: connection.url, upstreams, outside, changed }
+  return { config, url, upstreams, outside, changed }
 }
 
 /** The configuration and the decision log stay. */
@@ -99,6 +100,14 @@ function removeStrayHooks(host: Installer): boolean {
   const settings = readJsonFile(host.hooksFile())
   if (hasHooks(settings)) writeJsonFile(host.hooksFile(), withoutHooks(settings))
   return hasHooks(settings)
+}
+
+function gatewayUrlOf(config: string): string {
+  const { listen, tls } = loadSections(config, (folder) => ({
+    listen: address.default({ host: '127.0.0.1', port: 8787 }),
+    tls: tlsClientSchema(pathFrom(folder)).optional(),
+  }))
+  return urlOf(listen, tls?.listeners.includes('main'))
 }
 
 function signerOf(config: string, own: string, options: SetupOptions): Signer {
