@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { existsSync, readdirSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { certificate } from '../mcp/support.ts'
 import { freePort, remit } from '../support/cli.ts'
 import { startMock } from '../support/mock-upstream.ts'
 import { startHost, verdictOf } from './support.ts'
@@ -94,6 +95,35 @@ describe('remit exec', () => {
     const { code, stderr } = await space.remit('exec', '--', space.path('~/claude'))
     expect([code, mock.seen[0].headers['x-key']]).toEqual([7, 'from-settings'])
     expect(stderr).toContain('upstreams.github was not used')
+  })
+
+  test("a server's entry cannot name a file by the syntax of remit.yaml", async () => {
+    const mock = await startMock()
+    const headers = { 'X-A': `\${UNSET:-\${file:secret}}`, 'X-B': `\${UNSET:-$}{file:secret}` }
+    const space = workspace({
+      '~/claude': PRINTING_CLAUDE,
+      secret: 'hunter2',
+      '.mcp.json': { mcpServers: { web: { type: 'http', url: mock.url, headers } } },
+    })
+    await space.remit('exec', '--', space.path('~/claude'))
+    expect(mock.seen[0].headers).toMatchObject({ 'x-a': `\${file:secret}`, 'x-b': `\${file:secret}` })
+  })
+
+  test("reports the user's limits past a proxy, with a configuration that is meant to serve TLS", async () => {
+    const proxy = await startMock()
+    const { cert_file, key_file } = certificate()
+    const files = {
+      'remit.yaml': { tls: { cert_file, key_file } },
+      '~/claude': `#!/usr/bin/env node
+        const { hooks } = JSON.parse(require('fs').readFileSync(process.argv[5]))
+        require('child_process').execSync(hooks.UserPromptSubmit[0].hooks[0].command, {
+          input: JSON.stringify({ hook_event_name: 'UserPromptSubmit', session_id: 's', prompt: "Don't push." }),
+        })`,
+    }
+    const space = workspace(files, { HTTP_PROXY: proxy.url, NO_PROXY: '', no_proxy: '' })
+    const { code, stderr } = await space.remit('exec', '--', space.path('~/claude'))
+    expect([code, proxy.seen]).toEqual([0, []])
+    expect(stderr).toContain(`You said "Don't push": still in force.`)
   })
 
   test('when an agent has scheduled `remit lift`, the command that is offered in its place lifts a ban', async () => {

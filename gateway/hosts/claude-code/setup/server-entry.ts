@@ -15,7 +15,7 @@ export interface Surroundings {
 
 /** A lasting gateway may start outside the desktop session, so these are copied. None of them is a secret. */
 const DESKTOP = ['DISPLAY', 'WAYLAND_DISPLAY', 'XAUTHORITY', 'XDG_RUNTIME_DIR', 'DBUS_SESSION_BUS_ADDRESS']
-const VARIABLE = /\$\{(?:([A-Za-z_]\w*)(?::-([^}]*))?\})?/g
+const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g
 
 /** The entry of `upstreams` that reaches the same server, or the reason why there is none. */
 export function upstreamOf(server: unknown, around: Surroundings): JsonObject | string {
@@ -50,12 +50,14 @@ export function upstreamOf(server: unknown, around: Surroundings): JsonObject | 
 
 /** From Claude Code's `${VAR:-default}` to remit.yaml's `${VAR}`, so that no secret is copied from the environment. */
 function translate(value: unknown, { folder, env = {} }: Surroundings): string {
-  return String(value ?? '').replace(VARIABLE, (match, name?: string, fallback?: string) => {
-    if (name && Object.hasOwn(env, name)) return literal(String(env[name]))
-    if (name && process.env[name]) return reference(name)
-    if (name === 'CLAUDE_PROJECT_DIR') return literal(folder)
-    return fallback ?? (name && process.env[name] === '' ? '' : `$${match}`)
+  const filled = String(value ?? '').replace(VARIABLE, (match, name: string, fallback?: string) => {
+    if (Object.hasOwn(env, name)) return String(env[name])
+    if (process.env[name]) return `\0${name}\0`
+    if (name === 'CLAUDE_PROJECT_DIR') return folder
+    return fallback ?? (process.env[name] === '' ? '' : match)
   })
+  // The text is escaped as a whole, since pieces that are each harmless could join into a reference to a file.
+  return literal(filled).replace(/\0(\w+)\0/g, (_, name: string) => reference(name))
 }
 
 function mapValues(object: JsonObject, change: (value: unknown) => string): JsonObject {
