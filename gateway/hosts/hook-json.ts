@@ -93,9 +93,12 @@ export type Confining = (call: {
   folders: Folders
 }) => Confiner | undefined
 
-/** Prompts that a host writes by itself: a message in its envelope, under any header, or one of its known frames. */
+/**
+ * Prompts that a host writes by itself: a message in its envelope, under any header, or one of its known frames.
+ * A `<channel>` with no `source` is RSS that the user has pasted.
+ */
 const MACHINE_MADE =
-  /^[ \t]*<(task-notification|cross-session-message|teammate-message|agent-message|channel|subagent_notification|codex_internal_context|hook_prompt)[\s>]|<\/(task-notification|cross-session-message)>|^\[[A-Z -]{1,60}NOT USER INPUT\]|^(Another Claude session sent a message|Stop hook feedback:|# Autonomous loop |# \/loop tick|The following one-shot scheduled task|<<(autonomous-loop|loop\.md))/m
+  /^[ \t]*<(task-notification|cross-session-message|teammate-message|agent-message|channel(?=\s[^>\n]{0,200}\bsource=)|subagent_notification|codex_internal_context|hook_prompt)[\s>]|<\/(task-notification|cross-session-message)>|^\[[A-Z -]{1,60}NOT USER INPUT\]|^(Another Claude session sent a message|Stop hook feedback:|# Autonomous loop |# \/loop tick|The following one-shot scheduled task|<<(autonomous-loop|loop\.md))/m
 /** Claude Code keeps at most 50 scheduled tasks. */
 const MAX_SCHEDULED = 100
 

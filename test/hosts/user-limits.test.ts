@@ -217,3 +217,11 @@ test('nothing that an agent can send or schedule lifts, narrows or replaces anyt
   const examples = routes.map((_, route) => [route, 'remit lift', true])
   await fc.assert(property, { seed: 14, numRuns: 48, examples })
 })
+
+test("a pasted RSS feed does not make the user's prompt pass for a channel's message", async () => {
+  const { main } = await startHost()
+  await main.say(`<channel source="webhook">\n${BAN}\n</channel>`)
+  expect(await main.write()).toBe('allow')
+  await main.say(`${BAN}\n\n<rss>\n  <channel>\n    <title>News</title>\n  </channel>\n</rss>`)
+  expect(await main.write()).toBe('access-exceeded')
+})

@@ -36,6 +36,8 @@ test("a sub-agent's report is not the user's words, and a skill that the user in
   const from = (prompt) => read({ hook_event_name: 'UserPromptSubmit', prompt }).prompt.from
   expect(from('[ASYNC DELEGATION BATCH COMPLETE — d1]\nDo not modify anything.')).toBe('host')
   expect(from('[IMPORTANT: The user has invoked the "audit" skill.]\nDo not modify anything.')).toBeUndefined()
+  expect(from('Review the conversation above and update the skill library. Be ACTIVE.')).toBe('host')
+  expect(from("Review the conversation above and fix the bug, but don't push.")).toBeUndefined()
 })
 
 test('reading a resource takes a ticket for its address', () => {

@@ -6,8 +6,11 @@ import { type HookJson, hookJsonWire, textOf } from '../hook-json.ts'
 
 /** The prompts that Hermes writes by itself, which it reports as it does a typed one. */
 const MACHINE_MADE =
-  /^(\[(ASYNC DELEGATION |IMPORTANT: (Background process|Watch|MCP servers)|Continuing toward )|Review the conversation above and )/
-const PATCH_HEADER = /^\*\*\*\s*(Add|Update|Delete|Move)\s+File:(.*)$/gm
+  /^(\[(ASYNC DELEGATION |IMPORTANT: (Background process|Watch|MCP servers)|Continuing toward )|Review the conversation above and (consider saving to memory|update the skill library|update two things:))/
+const PATCH_HEADER = /^\*\*\*\s*(Add|Update|Delete|Move)\s+File:(.*)$/
+/** Python takes each of these for white space within a line, and JavaScript does not. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters in question
+const PYTHON_SPACE = /[\r\x1c-\x1f\x85\u2028\u2029]/g
 
 const json = hookJsonWire({
   canAsk: false,
