@@ -32,6 +32,15 @@ test('a patch is judged by every file that it names, and not by a path that Herm
   expect(writes.map(({ path }) => path)).toEqual(['/project/a.txt', '/project/b.txt', '/project/c.txt'])
 })
 
+test.each([
+  ['***\x1cDelete File:\x85tests/a', ['/project/tests/a']],
+  ['*** Add File: \rtests/a\r', ['/project/tests/a']],
+  ['*** Move File: ->b -> tests/a', ['/project/->b', '/project/tests/a']],
+])('the header %j is read as Hermes reads it', (header, paths) => {
+  const { writes } = factsOf('patch', { mode: 'patch', patch: `*** Add File: ok\n+x\n${header}\n+x` }).changes
+  expect(writes.map(({ path }) => path)).toEqual(['/project/ok', ...paths])
+})
+
 test("a sub-agent's report is not the user's words, and a skill that the user invokes is", () => {
   const from = (prompt) => read({ hook_event_name: 'UserPromptSubmit', prompt }).prompt.from
   expect(from('[ASYNC DELEGATION BATCH COMPLETE — d1]\nDo not modify anything.')).toBe('host')

@@ -48,11 +48,16 @@ function judgedArguments(tool: string, input: JsonObject): JsonObject | undefine
   // A script is judged as the same script would be in the terminal.
   if (tool === 'execute_code') return { command: `python3 -c ${shellQuote(String(input.code))}` }
   if (tool !== 'patch' || input.mode !== 'patch') return undefined
-  // In this mode Hermes ignores `path`. It also takes looser headers than Codex does, and one that moves a file.
-  const patch = String(input.patch).replace(PATCH_HEADER, (_, verb: string, paths: string) => {
-    const arrow = verb === 'Move' ? paths.indexOf('->') : -1
-    if (arrow < 0) return `*** ${verb} File: ${paths.trim()}`
-    return `*** Update File: ${paths.slice(0, arrow).trim()}\n*** Move to: ${paths.slice(arrow + 2).trim()}`
-  })
-  return { mode: 'patch', patch }
+  // In this mode Hermes ignores `path`.
+  return { mode: 'patch', patch: String(input.patch).split('\n').map(asCodexLine).join('\n') }
+}
+
+/** Hermes takes looser headers in a patch than Codex does, and one that moves a file. */
+function asCodexLine(line: string): string {
+  const [, verb, named = ''] = PATCH_HEADER.exec(line.replace(PYTHON_SPACE, ' ')) ?? []
+  if (!verb) return line
+  const paths = named.trim()
+  const arrow = verb === 'Move' ? paths.indexOf('->', 1) : -1
+  if (arrow < 0) return `*** ${verb} File: ${paths}`
+  return `*** Update File: ${paths.slice(0, arrow).trim()}\n*** Move to: ${paths.slice(arrow + 2).trim()}`
 }
