@@ -1,6 +1,7 @@
 // The gateway reads a few of a host's own files, where it shares the host's disk.
 import { existsSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { tryParse, valueAt } from '../json/value.ts'
 import { decoderFor } from '../model/text.ts'
 
 /** Far above any settings file, slash command or skill. */
@@ -16,6 +17,16 @@ export function readIfThere(path: string): string | undefined {
   } catch {
     return undefined
   }
+}
+
+/** Undefined also for a file that is not JSON. */
+export function readJsonIfThere(path: string): unknown {
+  return tryParse(readIfThere(path) ?? '')
+}
+
+/** Whether a hook in a host's settings is one that `remit exec` or `remit setup` wrote. */
+export function isRemitHook(hook: unknown): boolean {
+  return / hook [\w-]+ --connection /.test(String(valueAt(hook, 'command')))
 }
 
 /** A folder and those above it, as far as its repository's root. Outside a repository, the folder alone. */

@@ -1,7 +1,7 @@
 // A hook gets only "/audit", so the words of the slash command or skill are read from its file.
 import { join } from 'node:path'
-import { isObject, tryParse, valueAt } from '../../json/value.ts'
-import { readIfThere, upToRepository } from '../disk.ts'
+import { isObject, valueAt } from '../../json/value.ts'
+import { readIfThere, readJsonIfThere, upToRepository } from '../disk.ts'
 import type { Folders } from '../event.ts'
 
 const COMMAND = /^\s*\/([\p{L}\p{N}_][\p{L}\p{N}_.-]*(?::[\p{L}\p{N}_][\p{L}\p{N}_.-]*){0,8})(?:\s+(.*))?$/su
@@ -29,8 +29,7 @@ export function commandTexts(prompt: string, { projectDir, configDir }: Folders)
 }
 
 function pluginFolders(plugin: string | undefined, configDir: string | undefined): string[] {
-  const index = configDir && readIfThere(join(configDir, 'plugins/installed_plugins.json'))
-  const plugins = valueAt(tryParse(index ?? ''), 'plugins')
+  const plugins = configDir && valueAt(readJsonIfThere(join(configDir, 'plugins/installed_plugins.json')), 'plugins')
   return Object.entries(isObject(plugins) ? plugins : {})
     .flatMap(([id, installs]) => (id.startsWith(`${plugin}@`) ? installs : []))
     .map((install) => valueAt(install, 'installPath'))

@@ -1,7 +1,8 @@
 // The user's own `permissions` in Claude Code's settings.
 import { join } from 'node:path'
-import { tryParse, valueAt } from '../../json/value.ts'
-import { readIfThere } from '../disk.ts'
+import { valueAt } from '../../json/value.ts'
+import { fitsPattern } from '../../model/pattern.ts'
+import { readJsonIfThere } from '../disk.ts'
 import type { Folders } from '../event.ts'
 
 /** The rules of one list, from the user's, the project's and the local settings. */
@@ -11,13 +12,14 @@ export function permissionRules(list: 'allow' | 'ask' | 'deny', { projectDir, co
     ...(projectDir ? ['settings.json', 'settings.local.json'].map((name) => join(projectDir, '.claude', name)) : []),
   ]
   return files
-    .flatMap((file) => valueAt(tryParse(readIfThere(file) ?? ''), 'permissions', list))
+    .flatMap((file) => valueAt(readJsonIfThere(file), 'permissions', list))
     .filter((rule) => typeof rule === 'string')
 }
 
 /** Whether the rules name a call: its tool, its MCP server, or each plain command of its shell line. */
-export function rulesCover(rules: string[], tool: string, command: unknown): boolean {
-  if (rules.some((rule) => fits(rule, tool) || (rule.startsWith('mcp__') && tool.startsWith(`${rule}__`)))) return true
+export function rulesCover(rules: string[], tool: string, command?: unknown): boolean {
+  if (rules.some((rule) => fitsPattern(rule, tool) || (rule.startsWith('mcp__') && tool.startsWith(`${rule}__`))))
+    return true
   if (typeof command !== 'string' || /[`<(]/.test(command)) return false
   const patterns = rules.flatMap((rule) => (rule.startsWith(`${tool}(`) ? rule.slice(tool.length + 1, -1) : []))
   return command
@@ -25,15 +27,8 @@ export function rulesCover(rules: string[], tool: string, command: unknown): boo
     .split(/[;&|\n]+/)
     .map((part) => part.trim())
     .every(
-      (part) => part === '' || patterns.some((it) => fits(it, part) || fits(it.replace(/[: ]\*$/, ' *'), `${part} `)),
+      (part) =>
+        part === '' ||
+        patterns.some((it) => fitsPattern(it, part) || fitsPattern(it.replace(/[: ]\*$/, ' *'), `${part} `)),
     )
-}
-
-function fits(pattern: string, text: string): boolean {
-  const [first = '', ...rest] = pattern.split('*')
-  const last = rest.pop()
-  if (last === undefined) return text === first
-  let at = text.startsWith(first) ? first.length : Infinity
-  for (const part of rest) at = text.includes(part, at) ? text.indexOf(part, at) + part.length : Infinity
-  return at <= text.length - last.length && text.endsWith(last)
 }

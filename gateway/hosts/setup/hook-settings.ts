@@ -5,6 +5,7 @@ import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
 import { shellQuote } from '../../model/text.ts'
+import { isRemitHook } from '../disk.ts'
 import type { HookClient } from './connection.ts'
 import { objectAt } from './json-file.ts'
 
@@ -20,7 +21,6 @@ export function typedCommand(): string {
 
 /** The hook gives up, and blocks, long before this. */
 const TIMEOUT_SECONDS = 60
-const OURS = / hook [\w-]+ --connection /
 
 /** `events` maps each event to the tools that it is wanted for, or to undefined for all. */
 export function hooksFor(host: string, events: Record<string, string | undefined>, connectionFile: string): JsonObject {
@@ -36,10 +36,6 @@ export function hooksFor(host: string, events: Record<string, string | undefined
     return [{ ...(matcher && { matcher }), hooks: [hook] }]
   }
   return Object.fromEntries(Object.entries(events).map(([event, matcher]) => [event, groupsOf(event, matcher)]))
-}
-
-export function isRemitHook(hook: unknown): boolean {
-  return isObject(hook) && OURS.test(String(hook.command))
 }
 
 export function hasHooks(settings: JsonObject): boolean {

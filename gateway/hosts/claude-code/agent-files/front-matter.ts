@@ -1,4 +1,5 @@
 import { parseDocument } from 'yaml'
+import { isObject } from '../../../json/value.ts'
 
 export interface Field {
   /** As it was written. */
@@ -33,7 +34,7 @@ export function readFrontMatter(text: string): FrontMatter | undefined {
   const close = lines.findIndex((line, i) => i > open && line.trimEnd() === lines[open]?.trimEnd())
   const block = lines.slice(open + 1, close < 0 ? undefined : close)
   const whole = parseYaml(block.join('\n'))
-  const { found, fault } = isMap(whole) ? { found: fieldsOf(whole), fault: undefined } : readKeyByKey(block)
+  const { found, fault } = isObject(whole) ? { found: fieldsOf(whole), fault: undefined } : readKeyByKey(block)
   const matter: FrontMatter = { fields: new Map(), fault, late: open > 0 }
   if (close < 0) matter.fault = 'its front matter has no closing --- line'
   for (const field of found) {
@@ -57,7 +58,7 @@ function readKeyByKey(lines: string[]): { found: Field[]; fault?: string } {
   }
   const found = entries.map(({ key, lines }) => {
     const parsed = documentedKey(key) && parseYaml(`value: ${lines.join('\n')}`)
-    return { key, value: isMap(parsed) ? parsed.value : lines.join('\n').trim() }
+    return { key, value: isObject(parsed) ? parsed.value : lines.join('\n').trim() }
   })
   return { found, fault }
 }
@@ -74,10 +75,6 @@ function parseYaml(text: string): unknown {
   } catch {
     return undefined
   }
-}
-
-function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 function fieldsOf(map: Record<string, unknown>): Field[] {

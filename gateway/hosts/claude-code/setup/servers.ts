@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path'
-import { type JsonObject, tryParse, valueAt } from '../../../json/value.ts'
-import { readIfThere } from '../../disk.ts'
+import { type JsonObject, valueAt } from '../../../json/value.ts'
+import { readJsonIfThere } from '../../disk.ts'
 import { findFlag, takeFlag } from '../../setup/arguments.ts'
 import type { HostCommand, Servers, Wiring } from '../../setup/installer.ts'
 import { objectAt, parseSettings, readJsonFile, stringsAt } from '../../setup/json-file.ts'
@@ -62,7 +62,7 @@ export function findServers(command?: HostCommand): Promise<Servers> {
 
 /** The names of the servers that Claude Code holds a token for. On macOS it keeps them in the keychain, unseen. */
 function signedInServers(): string[] {
-  const held = objectAt(tryParse(readIfThere(join(configDir(), '.credentials.json')) ?? ''), 'mcpOAuth')
+  const held = objectAt(readJsonIfThere(join(configDir(), '.credentials.json')), 'mcpOAuth')
   return Object.entries(held).flatMap(([key, it]) => (valueAt(it, 'accessToken') ? key.replace(/\|[^|]*$/, '') : []))
 }
 

@@ -1,11 +1,11 @@
 // Claude Code saves `<config>/projects/<project>/<session>.jsonl`, with each sub-agent under `<session>/subagents/`.
-import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { type Dirent, existsSync, readdirSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { isObject, type JsonObject, tryParse } from '../../../json/value.ts'
+import { isObject, type JsonObject } from '../../../json/value.ts'
+import { readJsonIfThere } from '../../disk.ts'
 
 /** A workflow's agents lie six folders below `<config>`. */
 const MAX_DEPTH = 8
-const MAX_META_BYTES = 1024 * 1024
 const NOT_ENTERED = ['node_modules', '.git']
 
 /** Each session's main file comes before its sub-agents'. */
@@ -37,9 +37,7 @@ export function findSavedSession(configDir: string, id: string): string | undefi
 /** For a sub-agent's transcript: its id, and what the file beside it says. */
 export function metaOf(file: string): { agent: string; meta: JsonObject } | undefined {
   const agent = /^agent-(.+)\.jsonl$/.exec(basename(file))?.[1]
-  const path = file.replace(/\.jsonl$/, '.meta.json')
-  const stats = agent ? statSync(path, { throwIfNoEntry: false }) : undefined
-  const meta = stats?.isFile() && stats.size <= MAX_META_BYTES ? tryParse(readFileSync(path, 'utf8')) : undefined
+  const meta = agent && readJsonIfThere(file.replace(/\.jsonl$/, '.meta.json'))
   return agent && isObject(meta) ? { agent, meta } : undefined
 }
 

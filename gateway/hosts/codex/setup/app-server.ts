@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline'
 import { tryParse, valueAt } from '../../../json/value.ts'
 import { codeOf, messageOf, RemitError } from '../../../model/errors.ts'
 import { VERSION } from '../../../version.ts'
-import { isRemitHook } from '../../setup/hook-settings.ts'
+import { isRemitHook } from '../../disk.ts'
 
 const TIMEOUT_MS = 60_000
 
