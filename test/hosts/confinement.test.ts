@@ -48,6 +48,23 @@ test("the user's own rules and hooks come first", async () => {
   expect(await decisionOn(`${SCRIPT} && env perl -e 1`)).toBe('deny')
   setRules({ hooks: { PreToolUse: [{ matcher: 'Bash', hooks: [{ command: 'rewrite-it' }] }] } })
   expect(await decisionOn(SCRIPT)).toBe('deny')
+  for (const [matcher, decision] of [
+    ['mcp__github__.*|Bash', 'deny'],
+    ['mcp__github__(create|update)_.*|Edit', undefined],
+  ]) {
+    setRules({ hooks: { PreToolUse: [{ matcher, hooks: [{ command: 'rewrite-it' }] }] } })
+    expect(await decisionOn(SCRIPT), matcher).toBe(decision)
+  }
+})
+
+test('under a path limit, a rule that allows a command does not allow its redirections', async () => {
+  const claims = { grant: { access: 'destructive', deny_write_paths: ['/work/tests'] } }
+  const { run, setRules } = await setUp({}, { claims })
+  const decisionOn = async (command) => (await run(command)).hookSpecificOutput.permissionDecision
+  setRules({ permissions: { allow: ['Bash(npm test:*)'] } })
+  expect([await decisionOn('npm test 2>&1'), await decisionOn('npm test >> ~/.bashrc')]).toEqual(['allow', undefined])
+  setRules({ permissions: { allow: ['Bash'] } })
+  expect(await decisionOn('npm test >> ~/.bashrc')).toBe('allow')
 })
 
 test('hosts.confine: off refuses, and observe mode leaves the command as it is', async () => {

@@ -22,12 +22,15 @@ export const confine: Confining = ({ wrapper, tool, command, commands, folders }
     const text = words.map((word) => word.text.replace(/[`<(;&|\n]/g, '_')).join(' ')
     return words[0]?.exact === true && text.trim() !== '' && rulesCover(allow, tool, text)
   }
-  const eachAllowed = own.some(isAllowed) && own.every((words) => isAllowed(words) || isFilter(words))
+  const eachAllowed =
+    rulesCover(allow, tool, command) ||
+    (own.some(isAllowed) && own.every((words) => isAllowed(words) || isFilter(words)))
+  const toolAllowed = rulesCover(allow, tool)
   // Redirections, assignments and expansions are not among those words, and only sealing makes them harmless.
   const plain = !/[<>$`]|(^|[\s;&|(])\w+=/.test(command.replace(/2>&1|2?> ?\/dev\/null(?!\S)/g, ''))
   return (order) => ({
     command: confinedLine(wrapper, command, order),
-    allowed: rulesCover(allow, tool, command) || (eachAllowed && (plain || order.limits.some((limit) => limit.sealed))),
+    allowed: toolAllowed || (eachAllowed && (plain || order.limits.some((limit) => limit.sealed))),
   })
 }
 

@@ -1,9 +1,9 @@
 // The command line that a host runs in place of one that must be confined.
 import { join } from 'node:path'
-import { tryParse, valueAt } from '../../json/value.ts'
+import { valueAt } from '../../json/value.ts'
 import { CONFINE_VARIABLE, type ConfineOrder } from '../../model/confinement.ts'
 import { shellQuote } from '../../model/text.ts'
-import { readIfThere } from '../disk.ts'
+import { isRemitHook, readJsonIfThere } from '../disk.ts'
 
 /** Linux takes at most 128 KiB in one argument, and the line holds the command twice. */
 export const MAX_CONFINED_BYTES = 24 * 1024
@@ -23,14 +23,14 @@ export function confinedLine(wrapper: string, command: string, order: ConfineOrd
 /** Whether these settings have another hook for the tool. If that one rewrites the command too, the host may run its version. */
 export function hasOtherHook(folder: string | undefined, files: string[], tool: string): boolean {
   const groups = files.flatMap(
-    (file) => (folder && valueAt(tryParse(readIfThere(join(folder, file)) ?? ''), 'hooks', 'PreToolUse')) || [],
+    (file) => (folder && valueAt(readJsonIfThere(join(folder, file)), 'hooks', 'PreToolUse')) || [],
   )
   return groups.some((group) => {
-    const matcher = String(valueAt(group, 'matcher') ?? '')
-    const applies = !/^[\w|]+$/.test(matcher) || matcher.split('|').includes(tool)
-    const others = [valueAt(group, 'hooks') ?? []]
-      .flat()
-      .filter((it) => !/ hook [\w-]+ --connection /.test(String(valueAt(it, 'command'))))
-    return applies && !matcher.startsWith('mcp__') && others.length > 0
+    // Any pattern but a plain name, or one for MCP tools, is taken to fit.
+    const applies = String(valueAt(group, 'matcher') ?? '')
+      .replace(/\([^()]*\)/g, '.')
+      .split('|')
+      .some((it) => it === tool || !/^(\w+|mcp__.*)$/.test(it))
+    return applies && ![valueAt(group, 'hooks') ?? []].flat().every(isRemitHook)
   })
 }
