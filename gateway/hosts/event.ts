@@ -1,7 +1,8 @@
 // What the hook door knows of any host. Each host's wire.ts translates to and from these.
+import { hash } from 'node:crypto'
 import type { ZodType } from 'zod'
 import type { Arguments } from '../model/action.ts'
-import type { Link } from '../model/chain.ts'
+import { type Link, nameSchema } from '../model/chain.ts'
 import type { CommandWord } from '../model/changes.ts'
 import type { ConfineOrder } from '../model/confinement.ts'
 
@@ -20,6 +21,11 @@ export interface Wire<Body = unknown> {
 
 /** A prompt that is exactly this lifts every limit from the user's words. */
 export const LIFT_PROMPT = 'remit lift'
+
+/** A model's proxy may pack kilobytes into a call's id. A launch is named after its id, so a long one becomes a digest. */
+export function shortCallId(id: string): string {
+  return nameSchema.safeParse(id).success ? id : hash('sha256', id)
+}
 
 export interface Folders {
   projectDir?: string

@@ -22,11 +22,15 @@ import type {
   ToolResult,
   Wire,
 } from './event.ts'
-import { LIFT_PROMPT } from './event.ts'
+import { LIFT_PROMPT, shortCallId } from './event.ts'
 import { findUpstream, parseMcpName } from './mcp-names.ts'
 
 const path = plainString.max(4096)
 const name = nameSchema.nullish().transform((it) => it ?? undefined)
+const callId = plainString
+  .min(1)
+  .nullish()
+  .transform((it) => (it ? shortCallId(it) : undefined))
 
 /** What `remit hook` adds to an event, from the host's machine. */
 const contextSchema = z.object({
@@ -42,7 +46,7 @@ const contextSchema = z.object({
   /** The `mcp_server.source` of the servers that lead to this gateway. */
   mcp_source: name,
   /** From the file that Claude Code keeps on each sub-agent. */
-  launch: z.object({ id: name, description: proseSchema.optional(), indirect: z.boolean().optional() }).optional(),
+  launch: z.object({ id: callId, description: proseSchema.optional(), indirect: z.boolean().optional() }).optional(),
 })
 
 /** Hosts add fields with each release, so unknown ones are dropped. */
@@ -63,7 +67,7 @@ const schema = z.object({
   tool_name: plainString.min(1).max(1024).optional(),
   tool_input: z.unknown().optional(),
   tool_response: z.unknown().optional(),
-  tool_use_id: name,
+  tool_use_id: callId,
   mcp_server: z.object({ name: nameSchema, source: name }).nullish(),
   remit: contextSchema.optional(),
 })

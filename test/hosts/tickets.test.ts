@@ -85,3 +85,14 @@ test('an MCP server that is not behind Remit is destructive until the operator s
   for (const name of ['mcp__other__get', 'mcp__host__Read', 'mcp__mockery__read', 'mcp__', 'NewTool'])
     expect(await main.use(name), name).toBe('access-exceeded')
 })
+
+test("a call's id may be of any length, as when a model's proxy packs a signature into it", async () => {
+  const host = await startHost()
+  const [launch, call, other] = ['launch', 'call', 'other'].map((it) => `${'signature'.repeat(200)}-${it}`)
+  expect(await host.main.launch(launch, 'general-purpose', 'Look.')).toBe('allow')
+  await host.main.launch('L2')
+  expect(await host.agent('a', undefined, launch).use('mcp__mock__read', {}, call)).toBe('allow')
+  expect([await host.call('read', other), host.mock.got()]).toEqual(['unattributed-call', []])
+  expect(await host.call('read', call)).toBe('allow')
+  expect(host.gateway.decisions('tool').at(-1).input.agent).toMatchObject({ id: 'a', number: 1 })
+})

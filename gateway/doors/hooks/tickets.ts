@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto'
+import { shortCallId } from '../../hosts/event.ts'
 import { isSameTool } from '../../hosts/mcp-names.ts'
 import { HOSTS } from '../../hosts/registry.ts'
 import { Refusal } from '../../http/refusal.ts'
@@ -101,7 +102,8 @@ export class Tickets {
 function keyOf(action: Action, params: unknown): string | undefined {
   if (action.kind === 'resource') return action.free ? undefined : action.uri
   if (action.kind !== 'tool') return undefined
-  return CALL_ID_KEYS.map((key) => valueAt(params, '_meta', key)).find((id) => typeof id === 'string')
+  const id = CALL_ID_KEYS.map((key) => valueAt(params, '_meta', key)).find((it) => typeof it === 'string')
+  return id && shortCallId(id)
 }
 
 function spaceOf({ issuer, user, run, chain: [root] }: Principal, ...call: string[]): string {
