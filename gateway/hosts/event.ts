@@ -27,6 +27,12 @@ export function shortCallId(id: string): string {
   return nameSchema.safeParse(id).success ? id : hash('sha256', id)
 }
 
+/** Claude Code forgives a launch the spelling of its agent's type. */
+export function isSameType(...types: [string | undefined, string | undefined]): boolean {
+  const [a, b] = types.map((type) => type?.toLowerCase().replace(/[-_ ]/g, ''))
+  return a === b
+}
+
 export interface Folders {
   projectDir?: string
   /** The folder of the user's own settings for this host. */

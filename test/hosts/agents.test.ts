@@ -134,5 +134,6 @@ test('a launch on another machine, where no hook runs, is a destructive remote c
   expect([await remotely(host.agent('a')), await remotely(host.main)]).toEqual(['ask unstated-write', 'allow'])
   await host.main.say('Do not modify anything.')
   expect([await remotely(host.main), await host.main.launch('L2', 'cloud')]).toEqual(Array(2).fill('access-exceeded'))
+  expect(await host.main.launch('L3', 'Cloud')).toBe('access-exceeded')
   expect(host.gateway.decisions('launch')).toHaveLength(3)
 })

@@ -1,5 +1,6 @@
 // Hosts do not say which launch made an agent. This weighs what evidence there is.
 import { hash } from 'node:crypto'
+import { isSameType } from '../../hosts/event.ts'
 import { type Branch, type Launch, type Lineage, ROOT_LINEAGE } from './records.ts'
 
 export interface Evidence {
@@ -54,7 +55,7 @@ function candidatesFor(launches: Launch[], { agent, type, indirect, marks, openA
   const free = launches.filter(({ claimedBy }) => claimedBy === undefined || claimedBy === agent)
   if (indirect) return free.filter((it) => it.indirect)
   const earlier = free.filter(({ id }) => openAtStart?.includes(id) ?? true)
-  const alike = preferring(earlier, (it) => it.indirect === true || sameType(it.type, type))
+  const alike = preferring(earlier, (it) => it.indirect === true || isSameType(it.type, type))
   const marked = preferring(alike, (it) => it.marks.some((mark) => marks.includes(mark)))
   // One that is left over from a guess stands for whichever launch was taken in its place, so nothing rules it out.
   return [...new Set([...marked, ...launches.filter(({ doubts }) => doubts.length > 0)])]
@@ -62,12 +63,6 @@ function candidatesFor(launches: Launch[], { agent, type, indirect, marks, openA
 
 function preferring(launches: Launch[], fits: (launch: Launch) => boolean): Launch[] {
   return launches.some(fits) ? launches.filter(fits) : launches
-}
-
-/** Claude Code forgives a launch the spelling of its type. */
-function sameType(...types: (string | undefined)[]): boolean {
-  const [a, b] = types.map((type) => type?.toLowerCase().replace(/[-_ ]/g, ''))
-  return a === b
 }
 
 function distinct(branches: Branch[]): Branch[] {

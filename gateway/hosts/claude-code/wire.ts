@@ -1,5 +1,5 @@
 import { tryParse, valueAt } from '../../json/value.ts'
-import { LIFT_PROMPT, type Wire } from '../event.ts'
+import { isSameType, LIFT_PROMPT, type Wire } from '../event.ts'
 import { agentText, hookJsonWire, resourceRole, textOf } from '../hook-json.ts'
 import { grantsOf, readAgentFiles } from './agent-files/index.ts'
 import { commandTexts } from './commands.ts'
@@ -65,9 +65,11 @@ export const wire: Wire = {
   }),
   commandTexts,
   definitionOf(type, { projectDir, configDir, cwd }) {
-    const file = projectDir && readAgentFiles({ projectDir, configDir }).agents.get(type)
-    return file
-      ? { grants: grantsOf(file, { worktree: cwd === projectDir ? undefined : cwd }), remote: file.remote }
-      : {}
+    if (!projectDir) return {}
+    const { agents } = readAgentFiles({ projectDir, configDir })
+    const file = agents.get(type)
+    // A launch may misspell its type. A local agent reports the real one later, but a remote one never does.
+    if (!file) return { remote: [...agents.values()].some((it) => it.remote && isSameType(it.name, type)) }
+    return { grants: grantsOf(file, { worktree: cwd === projectDir ? undefined : cwd }), remote: file.remote }
   },
 }
