@@ -225,3 +225,14 @@ test("a pasted RSS feed does not make the user's prompt pass for a channel's mes
   await main.say(`${BAN}\n\n<rss>\n  <channel>\n    <title>News</title>\n  </channel>\n</rss>`)
   expect(await main.write()).toBe('access-exceeded')
 })
+
+test("a slash command's arguments fill each place that names them", async () => {
+  const { main, cwd } = await startHost()
+  put(cwd, 'src/a.js', '')
+  put(cwd, '.claude/commands/fix.md', '# Fix $ARGUMENTS\n\nOnly edit $ARGUMENTS')
+  await main.say('/fix src/')
+  expect([await main.write(), await main.use('Write', { file_path: `${cwd}/src/a.js` })]).toEqual([
+    'path-not-granted',
+    'allow',
+  ])
+})

@@ -5,6 +5,8 @@ import { readIfThere, readJsonIfThere, upToRepository } from '../disk.ts'
 import type { Folders } from '../event.ts'
 
 const COMMAND = /^\s*\/([\p{L}\p{N}_][\p{L}\p{N}_.-]*(?::[\p{L}\p{N}_][\p{L}\p{N}_.-]*){0,8})(?:\s+(.*))?$/su
+/** Characters that repeated arguments may add to a file's text. */
+const MAX_FILLED = 1024 * 1024
 
 /** The text that a prompt such as `/audit src` stands for, with its arguments filled in. */
 export function commandTexts(prompt: string, { projectDir, configDir }: Folders): string[] {
@@ -23,9 +25,14 @@ export function commandTexts(prompt: string, { projectDir, configDir }: Folders)
   ]
   for (const file of files) {
     const text = readIfThere(file)
-    if (text !== undefined) return [text.replace('$ARGUMENTS', () => args)]
+    if (text !== undefined) return [withArguments(text, args)]
   }
   return []
+}
+
+function withArguments(text: string, args: string): string {
+  let filled = 0
+  return text.replace(/\$ARGUMENTS(?!\[)/g, (placeholder) => (filled++ * args.length > MAX_FILLED ? placeholder : args))
 }
 
 function pluginFolders(plugin: string | undefined, configDir: string | undefined): string[] {
