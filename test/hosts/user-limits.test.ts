@@ -127,6 +127,13 @@ test("a sub-agent hears the user's prompts, masked and bounded", async () => {
   expect(heard.length).toBeLessThan(7000)
 })
 
+test('pasted terminal output does not push the limits past where Claude Code cuts a briefing', async () => {
+  const { main, agent } = await startHost()
+  for (let i = 0; i < 3; i++) await main.say(`Don't push.\n${'\x1b\x1b\x1b"\n'.repeat(390)}end ${i}`)
+  const heard = (await agent('a').event('SubagentStart')).hookSpecificOutput.additionalContext
+  expect(heard.slice(0, 10_000)).toMatch(/end 0.*end 2.*Do not push/s)
+})
+
 test('with no limit, Remit asks only where nobody else would, and once for each tool', async () => {
   const host = await startHost()
   const under = (permission_mode) => host.agent('a', undefined, undefined, { permission_mode })

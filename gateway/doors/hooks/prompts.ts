@@ -75,10 +75,13 @@ async function keep(session: HostSession, texts: string[]): Promise<boolean | un
   const instruction = cutMiddle(masked[0] ?? '', KEPT_PROMPT)
   // A question from before this prompt can no longer be answered.
   const { announced } = await session.note({ instruction, questions: undefined, ignoredPrompt: undefined })
+  // A briefing quotes prompts as JSON, where a control character from a pasted log would take six characters.
+  const latest = cutMiddle(masked.join('\n'), KEPT_PROMPT).replace(/[^\P{Cc}\n\t]/gu, ' ')
   await session.update([hostFields.prompts], (draft) => {
-    const prompts = [...(draft.get(hostFields.prompts) ?? []), cutMiddle(masked.join('\n'), KEPT_PROMPT)]
+    const prompts = [...(draft.get(hostFields.prompts) ?? []), latest]
+    const tooLong = (): boolean => prompts.length > QUOTED_PROMPTS || JSON.stringify(prompts).length > QUOTED_CHARACTERS
     // The first prompt stays, because it usually sets the task and its rules.
-    while (prompts.length > QUOTED_PROMPTS || prompts.join('').length > QUOTED_CHARACTERS) prompts.splice(1, 1)
+    while (prompts.length > 2 && tooLong()) prompts.splice(1, 1)
     draft.put(hostFields.prompts, prompts)
   })
   return announced
