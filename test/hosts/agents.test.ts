@@ -137,3 +137,10 @@ test('a launch on another machine, where no hook runs, is a destructive remote c
   expect(await host.main.launch('L3', 'Cloud')).toBe('access-exceeded')
   expect(host.gateway.decisions('launch')).toHaveLength(3)
 })
+
+test(`"don't push" refuses a launch on another machine, and no other`, async () => {
+  const { main } = await startHost()
+  await main.say("Fix the bug. Don't push.")
+  expect(await main.use('Agent', { prompt: 'Fix it.', isolation: 'remote' })).toBe('effect-not-granted')
+  expect(await main.launch('L1')).toBe('allow')
+})

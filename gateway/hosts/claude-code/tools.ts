@@ -17,5 +17,6 @@ export const TOOLS: ToolTable = {
   ...toolsNamed('EnterWorktree CronCreate CronDelete', { access: 'write' }),
   ...toolsNamed('Bash Monitor', { access: 'destructive', command: 'command' }),
   Artifact: { access: 'destructive', remote: true, effects: ['publish'] },
-  RemoteTrigger: { access: 'destructive', remote: true },
+  // No hook follows a remote agent, and it hands its work back by pushing a branch.
+  RemoteTrigger: { access: 'destructive', remote: true, effects: ['commit', 'push'] },
 }
