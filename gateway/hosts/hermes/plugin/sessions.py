@@ -101,13 +101,14 @@ def _event(caller: Caller, name: str, **fields: Any) -> dict[str, Any]:
 
 def _first_session(session_id: str) -> str:
     """Hermes may give a conversation a new id when it compresses or branches it. The user's limits must follow."""
-    from hermes_state import SessionDB
-
     seen = [session_id]
     # Hermes runs without its database where that cannot be opened, and then keeps a session's id.
-    with suppress(Exception), closing(SessionDB(read_only=True)) as database:
-        while (parent := (database.get_session(seen[-1]) or {}).get("parent_session_id")) and parent not in seen:
-            seen.append(parent)
+    with suppress(Exception):
+        from hermes_state import SessionDB
+
+        with closing(SessionDB(read_only=True)) as database:
+            while (parent := (database.get_session(seen[-1]) or {}).get("parent_session_id")) and parent not in seen:
+                seen.append(parent)
     return seen[-1]
 
 
