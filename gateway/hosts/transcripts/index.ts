@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs'
 import { resolve } from 'node:path'
 import type { JsonObject } from '../../json/value.ts'
-import { stringOf } from '../claude-code/transcripts/events.ts'
 import { findSavedSession, metaOf, subagentTranscriptsOf } from '../claude-code/transcripts/files.ts'
 import { rolloutEventsOf, type Thread, threadOf } from '../codex/transcripts/rollouts.ts'
+import { stringOf } from './events.ts'
 import { readLines } from './records.ts'
 import { Session, type SessionOptions } from './session.ts'
 

@@ -4,14 +4,8 @@ import { maskText } from '../../facts/sensitive/index.ts'
 import type { JsonObject } from '../../json/value.ts'
 import type { Changes } from '../../model/changes.ts'
 import type { Access } from '../../model/grant.ts'
-import {
-  type CallOutcome,
-  eventsOf,
-  recordWithin,
-  started,
-  stringOf,
-  type TranscriptEvent,
-} from '../claude-code/transcripts/events.ts'
+import { eventsOf, recordWithin } from '../claude-code/transcripts/events.ts'
+import { type CallOutcome, started, stringOf, type TranscriptEvent } from './events.ts'
 import { type Moment, UserWords } from './user-words.ts'
 
 export interface CallFacts {

@@ -2,20 +2,7 @@
 // it is, so each member is checked, and a record of an unknown shape says nothing.
 import { isHostNotification } from '../../../facts/instruction/index.ts'
 import { isObject, type JsonObject, valueAt } from '../../../json/value.ts'
-
-export type CallOutcome = 'ran' | 'refused' | 'failed' | 'unknown'
-
-export type TranscriptEvent =
-  | { kind: 'prompt'; text: string }
-  | { kind: 'call'; id: string; tool: string; input: JsonObject; cwd?: string }
-  /** Something that may be a call, and cannot be judged. */
-  | { kind: 'skipped'; what: string }
-  | { kind: 'result'; id: string; outcome: CallOutcome }
-  | { kind: 'tools'; names: string[] }
-  /** Pairs a launch with the agent that it started. */
-  | { kind: 'started'; call: string; agent: string }
-  /** All that a stream shows of some sub-agents' calls. */
-  | { kind: 'progress'; call: string; tool: string; description: string }
+import { type CallOutcome, started, stringOf, type TranscriptEvent } from '../../transcripts/events.ts'
 
 const REFUSAL =
   /(Refused|Held) by Remit|No such tool available|\bhook\b|permission to use|requested permissions|tool use was rejected|requires approval/i
@@ -53,14 +40,6 @@ export function recordWithin(record: JsonObject): JsonObject | undefined {
   if (type !== 'agent_progress' || !agent || !isObject(message)) return undefined
   const inner = isObject(message.message) ? message : { type: message.role ?? null, message }
   return { timestamp: record.timestamp ?? null, cwd: record.cwd ?? null, ...inner, agentId: agent }
-}
-
-export function stringOf(value: unknown): string | undefined {
-  return typeof value === 'string' && value !== '' ? value : undefined
-}
-
-export function started(call: unknown, agent: unknown): TranscriptEvent[] {
-  return typeof call === 'string' && typeof agent === 'string' ? [{ kind: 'started', call, agent }] : []
 }
 
 function userEvents(record: JsonObject): TranscriptEvent[] {

@@ -3,7 +3,7 @@
 import { isHostNotification } from '../../../facts/instruction/index.ts'
 import { isObject, type JsonObject, tryParse, valueAt } from '../../../json/value.ts'
 import { shellQuote } from '../../../model/text.ts'
-import { type CallOutcome, started, stringOf, type TranscriptEvent } from '../../claude-code/transcripts/events.ts'
+import { type CallOutcome, started, stringOf, type TranscriptEvent } from '../../transcripts/events.ts'
 
 /** What the first record of a file says of its thread. */
 export interface Thread {
