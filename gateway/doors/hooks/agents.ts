@@ -9,7 +9,7 @@ import { abandonLaunches, launchesIn } from './launches.ts'
 import { findParentage, markOf, type Parentage } from './parentage.ts'
 import { type Branch, type HostAgent, hostFields, type Lineage, ROOT_LINEAGE } from './records.ts'
 
-/** Of the agent that the event comes from. */
+/** The lineage of the agent that the event comes from. An agent that acts for the first time is placed in the tree. */
 export function lineageOf(session: HostSession): Promise<Lineage> {
   const id = session.event.agent?.id
   if (id === undefined) return session.update([], () => ROOT_LINEAGE)
@@ -50,7 +50,7 @@ export function endTurn(session: HostSession): Promise<void> {
   })
 }
 
-/** A launch that failed, or whose agent was interrupted. */
+/** Frees the slot of a launch that failed, or whose agent was interrupted. */
 export function launchFailed(session: HostSession, callId: string): Promise<void> {
   return session.update([hostFields.launches, hostFields.launched(callId)], async (draft) => {
     await abandonLaunches(session, draft, ({ id }) => id === callId)
@@ -59,12 +59,12 @@ export function launchFailed(session: HostSession, callId: string): Promise<void
   })
 }
 
-/** For a host that starts again: whatever it was running died with it. */
+/** Frees every slot when a host starts again, since whatever it was running died with it. */
 export function forgetRunning(session: HostSession): Promise<void> {
   return session.update([], (draft) => releaseSlotsUnder(draft, session.pathOf([]), session.now.clock()))
 }
 
-/** For an agent that was killed or died, whose end the host reports only in passing. */
+/** Frees the slot of an agent that was killed or died. The host sends no stop event for those. */
 export function agentEnded(session: HostSession, id: string): Promise<void> {
   return session.update([hostFields.agent(id)], async (draft) => {
     const agent = draft.get(hostFields.agent(id))

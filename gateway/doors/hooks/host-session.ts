@@ -10,7 +10,7 @@ import type { Snapshot } from '../../runtime/snapshot.ts'
 import { type Branch, hostFields, type Lineage, ROOT_LINEAGE, type SessionRecord } from './records.ts'
 
 const DAY_SECONDS = 86_400
-/** Each is decided in turn. Real hosts leave two or three. */
+/** An action is decided once for each candidate parent. Real hosts leave two or three. */
 const MAX_CANDIDATE_PARENTS = 64
 
 /** The hook's command gives up after 20 seconds, and blocks the call. */
@@ -62,7 +62,7 @@ export class HostSession {
     return this.#record.projectDir
   }
 
-  /** As it was last read. */
+  /** The session's record, as this event last read it. */
   get record(): SessionRecord {
     return this.#record
   }

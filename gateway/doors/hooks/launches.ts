@@ -11,7 +11,7 @@ import { hostFields, type Launch, type Lineage } from './records.ts'
 
 /** A launch is open for the moment before its agent acts, so this is far above any fan-out. */
 const MAX_OPEN_LAUNCHES = 500
-/** Every record of the agent's calls repeats it. The record of its launch has all of it. */
+/** Characters of a task that each record of the agent's calls repeats. The record of its launch has the whole task. */
 const KEPT_TASK = 400
 
 /** Admits the new agent under the call's id, since the host has not yet given it one of its own. */
@@ -51,7 +51,7 @@ export async function openLaunch(session: HostSession, launch: Launch): Promise<
   throw new Refusal(200, 'limit-exceeded', `${MAX_OPEN_LAUNCHES} launches are waiting to start. Wait until some have.`)
 }
 
-/** After a launching tool has returned, which may be before its agent starts or after it has finished. */
+/** Notes that a launching tool has returned, which may be before its agent starts or after it has finished. */
 export function launchReturned(
   session: HostSession,
   { callId: id, startedAgent, startsNoMore }: ToolResult,

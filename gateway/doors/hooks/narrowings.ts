@@ -110,7 +110,7 @@ export async function recordControl(
   if (decision.outcome !== 'allow') throw new NotRecorded(decision)
 }
 
-/** The refusal is in the log already, if the log can be written at all. */
+/** A change to the run was refused. That refusal is in the log already, if the log can be written at all. */
 export class NotRecorded extends Error {
   readonly decision: Decision
 

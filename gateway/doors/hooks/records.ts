@@ -52,7 +52,7 @@ export interface HostAgent {
   type?: string
   /** Where it started. */
   cwd?: string
-  /** Of the launch that the host said made it. */
+  /** The id of the launch that the host said made it. */
   launchId?: string
   /** A digest of its first prompt. */
   mark?: string

@@ -17,7 +17,7 @@ import type { Store } from '../../store/store.ts'
 export interface Ticket {
   callId: string
   principal: Principal
-  /** As the host spells it. Absent for a resource. */
+  /** The tool's name as the host spells it. It is absent for a resource. */
   tool?: string
   /** The rules that the host put to its user, and a digest of the arguments that they were shown. */
   asked?: { rules: string[]; arguments: string }
@@ -32,12 +32,12 @@ interface Filed extends Ticket {
 
 /** A tool's ticket outlasts a permission prompt left overnight. Reading a resource brings up no prompt. */
 const TTL_MS = { tool: 24 * 3_600_000, resource: 15 * 60_000 }
-/** Of those that wait for the same call id or resource. */
+/** The most tickets that may wait under one call id or resource. */
 const MAX_ALIKE = 64
 const TICKETS: Field<Filed[]> = 'tickets'
 const CALL_ID_KEYS = HOSTS.flatMap(({ callIdKey }) => callIdKey ?? [])
 
-/** Single-use. They are kept in the store, so the hook and the call may reach different gateways. */
+/** Each ticket is used once. They are kept in the store, so the hook and the call may reach different gateways. */
 export class Tickets {
   readonly #store: Store
   readonly #clock: Clock

@@ -77,7 +77,7 @@ async function vouch(use: Use, fileTicket: FileTicket): Promise<HookAnswer> {
   return question(asks)
 }
 
-/** It matters only for a sub-agent, whose writes nobody may have consented to. */
+/** Whether the host checks the call itself. That matters only for a sub-agent, whose writes may have nobody's consent. */
 function hostChecksOf({ session, call }: Use): boolean | undefined {
   return session.event.agent && call.hostChecks(session.folders)
 }

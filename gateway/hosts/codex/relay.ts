@@ -35,7 +35,7 @@ export async function relay(upstream: string, connectionFile: string): Promise<v
   }
 
   let initialize = ''
-  /** Calls wait for it, since nothing may overtake a handshake. */
+  /** The handshake in progress. Calls wait for it, since nothing may overtake a handshake. */
   let opening: Promise<unknown> = Promise.resolve()
 
   async function exchange(method: Method, body?: string, id?: unknown, quiet = false): Promise<Outcome> {

@@ -13,7 +13,7 @@ export interface Connection {
   mcp_source?: string
   /** The script that runs a command in a sandbox, if this machine can. */
   confine?: string
-  /** It is `remit setup`'s. */
+  /** `remit setup` wrote this file, and not `remit exec`. */
   lasting?: boolean
 }
 

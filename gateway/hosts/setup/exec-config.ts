@@ -75,7 +75,7 @@ export function execConfig(
   }
 }
 
-/** Takes out, and returns the names of, entries that describe a server which is not there. */
+/** Adds the host's servers. An entry that describes a server which is not there is removed, and its name returned. */
 function addServers(stated: YAMLMap, servers: Servers['upstreams']): string[] {
   // An entry with only `tools` or `preset` describes the host's server.
   const describes = (own: unknown): own is YAMLMap => isMap(own) && !own.has('url') && !own.has('command')
@@ -89,7 +89,7 @@ function addServers(stated: YAMLMap, servers: Servers['upstreams']): string[] {
   return unmatched
 }
 
-/** The host's entries for these lead to the lasting gateway, which would hold no ticket for this one's calls. */
+/** The upstreams of `remit setup`. The host's entries for them lead to the lasting gateway, which would hold no ticket. */
 function behindSetup(installation: Installation | undefined): Servers['upstreams'] {
   if (!installation || !existsSync(installation.config)) return {}
   const [stated, cwd] = [upstreamsIn(installation.config), literal(dirname(installation.config))]

@@ -85,7 +85,7 @@ export async function install(host: Installer, options: SetupOptions): Promise<I
   return { config, url, upstreams, outside, changed }
 }
 
-/** The configuration and the decision log stay. */
+/** Puts the host's settings back, and returns whether there was anything to undo. The configuration and the log stay. */
 export async function undo(host: Installer): Promise<boolean> {
   const installation = readInstallation(host)
   if (!installation) return removeStrayHooks(host)
@@ -94,7 +94,7 @@ export async function undo(host: Installer): Promise<boolean> {
   return true
 }
 
-/** With no record of them, as after the project was moved, they would otherwise block every tool for good. */
+/** Hooks whose record is gone, as after the project was moved, would otherwise block every tool for good. */
 function removeStrayHooks(host: Installer): boolean {
   if (!host.hooksFile) return false
   const settings = readJsonFile(host.hooksFile())

@@ -16,7 +16,7 @@ import { mintToken } from '../../token/mint.ts'
 import type { Changes, Installer } from './installer.ts'
 import { objectAt, readJsonFile, writeJsonFile } from './json-file.ts'
 
-/** Of the host tokens that these commands sign with a key of their own. */
+/** The issuer of the host tokens that these commands sign with a key of their own. */
 export const OWN_ISSUER = HOST_ISSUER
 
 export interface Signer {
@@ -79,7 +79,7 @@ export function readInstallation(host: Installer): Installation | undefined {
   return existsSync(file) ? (readJsonFile(file) as unknown as Installation) : undefined
 }
 
-/** As they are written, with nothing expanded. */
+/** A configuration's upstreams as they are written, with nothing expanded. */
 export function upstreamsIn(config: string): JsonObject {
   return objectAt(parseDocument(readTextFile(config)).toJS(), 'upstreams')
 }

@@ -58,14 +58,13 @@ export async function withAppServer<T>(
   }
 }
 
-/** As Codex sees them from one layer of its configuration. */
+/** The hooks that Codex finds in one layer of its configuration. */
 export async function listAllHooks(ask: Ask, source: Source): Promise<CodexHook[]> {
   const { data = [] } = (await ask('hooks/list', { cwds: [process.cwd()] })) as { data?: { hooks: CodexHook[] }[] }
   return data.flatMap(({ hooks }) => hooks).filter((hook) => hook.source === source)
 }
 
-/** Remit's alone. */
-export async function listHooks(ask: Ask, source: Source): Promise<CodexHook[]> {
+export async function listRemitHooks(ask: Ask, source: Source): Promise<CodexHook[]> {
   return (await listAllHooks(ask, source)).filter(isRemitHook)
 }
 

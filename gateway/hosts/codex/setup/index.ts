@@ -3,7 +3,7 @@ import { RemitError } from '../../../model/errors.ts'
 import { findFlag, takeFlag } from '../../setup/arguments.ts'
 import type { Installer } from '../../setup/installer.ts'
 import { proxyBypass } from '../../setup/servers.ts'
-import { isLive, listHooks, withAppServer } from './app-server.ts'
+import { isLive, listRemitHooks, withAppServer } from './app-server.ts'
 import { hooksFile, hooksOf, inspect, install, uninstall } from './install.ts'
 import { findServers, listServers, relayOf } from './servers.ts'
 
@@ -43,11 +43,11 @@ export const installer: Installer = {
     ])
     const hooks = Object.entries(hooksOf(wiring))
     const own = [...set('features.hooks', true), ...hooks.flatMap(([event, groups]) => set(`hooks.${event}`, groups))]
-    const listed = await withAppServer([...command.program, ...own], (ask) => listHooks(ask, 'sessionFlags'))
+    const listed = await withAppServer([...command.program, ...own], (ask) => listRemitHooks(ask, 'sessionFlags'))
     const trust = listed.map(({ key, currentHash }) => [key, { trusted_hash: currentHash, enabled: true }])
     own.push(...set('hooks.state', Object.fromEntries(trust)))
     // Codex skips a hook that it does not trust, and says nothing.
-    const live = await withAppServer([...command.program, ...own], (ask) => listHooks(ask, 'sessionFlags'))
+    const live = await withAppServer([...command.program, ...own], (ask) => listRemitHooks(ask, 'sessionFlags'))
     if (live.filter(isLive).length !== hooks.length)
       throw new RemitError(
         'refused',

@@ -8,7 +8,7 @@ import { isRemitHook } from '../../disk.ts'
 import { hooksFor, missingHooks, withHooks, withoutHooks } from '../../setup/hook-settings.ts'
 import type { Changes, Wiring } from '../../setup/installer.ts'
 import { objectAt, readJsonFile, stringsAt, writeJsonFile } from '../../setup/json-file.ts'
-import { type Ask, type CodexHook, isLive, listAllHooks, listHooks, withAppServer } from './app-server.ts'
+import { type Ask, type CodexHook, isLive, listAllHooks, listRemitHooks, withAppServer } from './app-server.ts'
 import { listServers, relayOf } from './servers.ts'
 
 const EVENTS = {
@@ -52,7 +52,7 @@ export async function install(wiring: Wiring, save: (changes: Changes) => void):
     const routes = wiring.upstreams.flatMap((name) =>
       reroute(name, objectAt(own, name), relayOf(name, wiring.connectionFile)),
     )
-    const hooks = await listHooks(ask, 'user')
+    const hooks = await listRemitHooks(ask, 'user')
     await write(ask, [
       ...routes,
       ...hooks.map((it): Edit => [['hooks', 'state', it.key], { trusted_hash: it.currentHash }]),
@@ -79,7 +79,7 @@ export function uninstall(changes: Changes): Promise<void> {
   })
 }
 
-/** Key by key, which leaves the entry's other keys and its comments. */
+/** Changes a server's transport key by key, which leaves the entry's other keys and its comments. */
 function reroute(name: string, from: JsonObject, to: JsonObject): Edit[] {
   const keys = Object.keys({ ...from, ...to }).filter((key) => TRANSPORT.test(key))
   return keys.map((key) => [['mcp_servers', name, key], to[key] ?? null])
@@ -96,7 +96,7 @@ function moveTrust(before: CodexHook[], after: CodexHook[], states: JsonObject):
 
 export async function inspect(wiring: Wiring): Promise<string[]> {
   const missing = missingHooks(readJsonFile(hooksFile()), hooksOf(wiring))
-  const live = (await withAppServer(['codex'], (ask) => listHooks(ask, 'user'))).filter(isLive)
+  const live = (await withAppServer(['codex'], (ask) => listRemitHooks(ask, 'user'))).filter(isLive)
   const routed = (await listServers()).filter(({ transport }) => String(transport.args).includes(wiring.connectionFile))
   const again = 'Run `remit setup codex` again.'
   const skipped = missing.length === 0 && live.length < Object.keys(EVENTS).length
