@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { createInterface } from 'node:readline'
 import { expect, onTestFinished, test } from 'vitest'
 import { CLI } from '../support/cli.ts'
 import { startGateway } from '../support/gateway.ts'
-import { startMock } from '../support/mock-upstream.ts'
+import { event, openStream, startMock } from '../support/mock-upstream.ts'
 import { workspace } from './workspace.ts'
 
 function startRelay(url, token) {
@@ -49,4 +51,20 @@ test('the relay says why the gateway turned a request away', async () => {
   send({ id: 1, method: 'tools/call', params: { name: 'read', arguments: {} } })
   expect(await next()).toMatchObject({ id: 1, error: { message: expect.stringContaining('HTTP 401') } })
   expect(mock.got()).toEqual([])
+})
+
+test('the relay passes on each event of a stream as it comes', async () => {
+  const server = createServer()
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close())
+  const { send, next } = startRelay(`http://127.0.0.1:${server.address().port}`, 'token')
+  send({ id: 1, method: 'tools/call' })
+  const response = openStream((await once(server, 'request'))[1])
+  const answer = Buffer.from(event({ id: 1, result: { text: '€' } }))
+  const withinCharacter = answer.indexOf('€') + 1
+  response.write(event({ method: 'notifications/progress' }))
+  response.write(answer.subarray(0, withinCharacter))
+  expect((await next()).method).toBe('notifications/progress')
+  response.end(answer.subarray(withinCharacter))
+  expect((await next()).result.text).toBe('€')
 })
