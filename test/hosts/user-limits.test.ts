@@ -243,3 +243,11 @@ test("a slash command's arguments fill each place that names them", async () => 
     'allow',
   ])
 })
+
+test('a limit that the run has no room for blocks its prompt, and says why', async () => {
+  const { main, gateway } = await startHost()
+  await main.say('Hello.')
+  for (let i = 0; i < 100; i++)
+    await gateway.admin('POST', '/runs/s1/narrowings', { grant: { deny_tools: [`a/${i}`] } })
+  expect(await main.say(BAN)).toEqual({ decision: 'block', reason: expect.stringContaining('narrowed 100 times') })
+})

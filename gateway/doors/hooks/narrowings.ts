@@ -1,8 +1,10 @@
 // The narrowings of a host's session: how one is made, passed to a fork, and lifted by the user's yes.
 
 import { type HookAnswer, LIFT_PROMPT, type SessionSource } from '../../hosts/event.ts'
+import { Refusal } from '../../http/refusal.ts'
 import type { ControlAction } from '../../model/action.ts'
 import type { Decision, Reason } from '../../model/decision.ts'
+import { codeOf, messageOf } from '../../model/errors.ts'
 import { afterYes, type Field, fields, type Narrowing } from '../../runs/records.ts'
 import { forgetRunning } from './agents.ts'
 import type { HostSession } from './host-session.ts'
@@ -64,7 +66,12 @@ export async function narrow(
   { grant, by, words, summary, unclear, untilAgreed }: Omit<Narrowing, 'id' | 'at'>,
 ): Promise<string> {
   await recordControl(session, { narrow: grant, words })
-  const id = await session.now.runs.narrow(session.runId, grant, by, { words, summary, unclear, untilAgreed })
+  const id = await session.now.runs
+    .narrow(session.runId, grant, by, { words, summary, unclear, untilAgreed })
+    .catch((error: unknown) => {
+      // The run has no room for another narrowing. The prompt is blocked, and its user should hear why.
+      throw codeOf(error) === 'conflict' ? new Refusal(200, 'limit-exceeded', messageOf(error)) : error
+    })
   session.now.streams.toolsChanged(session.runId)
   return id
 }
