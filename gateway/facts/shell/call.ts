@@ -20,8 +20,8 @@ export interface Call {
   effect(...effects: Effect[]): void
   /** What is at a path now, where the gateway can see it. */
   kindOf(path: Arg): 'folder' | 'file' | undefined
-  /** It obeys settings or code that it finds in the working folder, or in `directory`. */
-  trustsFolder(directory?: Arg): void
+  /** It obeys settings or code that it finds in the working folder. */
+  trustsFolder(): void
   /** The same call, as it runs in another folder. */
   within(directory: Arg): Call
   /** It runs another command, in `directory` if one is given. */
@@ -39,6 +39,11 @@ export interface Call {
 
 export type Rule = (call: Call) => void
 export type Rules = Record<string, Rule>
+
+/** For a program whose code is out of sight, such as an interpreter or a linter with plugins. */
+export function runsUnseenCode(call: Call): void {
+  call.refuse('runs code that cannot be checked', 'use a command that only reads, such as cat, grep or jq')
+}
 
 /** Gives one rule to several commands. */
 export function each(names: string, rule: Rule): Rules {

@@ -30,6 +30,8 @@ export interface Pass {
   /** How many `cd` commands have been seen, and each folder that the command may have been in. */
   moves: number
   folders: Set<string>
+  /** Some `cd` led to a folder that is not in `folders`. */
+  lost: boolean
   /** Characters still to be spent on nested scripts and wrapped commands. */
   budget: number
 }

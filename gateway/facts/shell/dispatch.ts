@@ -6,7 +6,7 @@ import { hasEffects, noteEffects } from './commands/effects.ts'
 import { ruleFor } from './commands/index.ts'
 import { branch, type Context, type ShellOptions } from './context.ts'
 import { MAX_DEPTH } from './limits.ts'
-import { enter, isInScratch, kindOf, write } from './paths.ts'
+import { enter, kindOf, mayBeInScratch, write } from './paths.ts'
 import { bind, checkExport } from './variables.ts'
 import { Verdict } from './verdict.ts'
 
@@ -124,8 +124,8 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
       said.effect ||= effects.length > 0
     },
     kindOf: (path) => kindOf(context, path),
-    trustsFolder(directory) {
-      if (isInScratch(context, directory)) verdict.refuse(part, 'obeys files in a scratch folder', 'run it elsewhere')
+    trustsFolder() {
+      if (mayBeInScratch(context)) verdict.refuse(part, 'obeys files in a scratch folder', 'run it elsewhere')
     },
     within(directory) {
       const inner = branch(context)

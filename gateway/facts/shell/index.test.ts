@@ -1,6 +1,8 @@
-import { readFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { classifyCommand } from './index.ts'
 import { MAX_LENGTH } from './limits.ts'
 
@@ -161,4 +163,21 @@ test('what would take the parser quadratic time is refused unparsed', () => {
   for (const piece of ['<<a ', '$((1+', '$(', '${a:-']) {
     expect(classifyCommand(`cat ${piece.repeat(20_000)}`).hint, piece).toMatch(/too complex/)
   }
+})
+
+test('a program that obeys its working folder is no read where that may be a scratch folder', () => {
+  const root = mkdtempSync(join(tmpdir(), 'remit-shell-'))
+  onTestFinished(() => rmSync(root, { recursive: true }))
+  mkdirSync(`${root}/s`)
+  symlinkSync('s', `${root}/link`)
+  const accessOf = (c) => classifyCommand(c.replaceAll('§', root), { scratchDirs: [`${root}/s`], cwd: '/p' }).access
+  const inScratch = rows(`
+cd §/s && yarn --version ¦ cd §/s && pnpm ls ¦ cd §/s && gh pr status ¦ cd §/s && go version ¦ npm --prefix §/s view a
+git -C §/link status ¦ git -C "$d" status ¦ cd §/s; cd /nowhere; git status ¦ if true; then cd §/s; fi; git status
+{ cd "$d"; }; git status ¦ while true; do git status; cd §/s; done`)
+  for (const c of inScratch) expect.soft(accessOf(c), c).toBe('destructive')
+  const elsewhere = rows(`
+yarn --version ¦ npm --prefix web ls ¦ git log > §/s/a; cd §/s; ls ¦ cd §/s; cd /p && git status ¦ cd sub; git status
+cd §/s; git -C /p status`)
+  for (const c of elsewhere) expect.soft(accessOf(c), c).toBe('read')
 })

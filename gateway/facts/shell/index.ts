@@ -52,6 +52,7 @@ function examine(command: string, options: ShellOptions, verdict: Verdict, trust
     repeating: false,
     moves: 0,
     folders: new Set(cwd === undefined ? [] : [cwd]),
+    lost: false,
     budget: MAX_WORK,
   }
   try {

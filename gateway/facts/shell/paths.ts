@@ -1,3 +1,4 @@
+import { homedir } from 'node:os'
 import { posix } from 'node:path'
 import type { Redirect } from 'unbash'
 import type { Access } from '../../model/grant.ts'
@@ -27,27 +28,43 @@ export function enter(context: Context, directory: Arg, sure = false): void {
   if (!sure) {
     pass.moves++
     if (context.cwd && pass.folders.size < MAX_FOLDERS) pass.folders.add(context.cwd)
-  }
+    else pass.lost = true
+  } else if (shape?.startsWith('/')) context.sureAfter = pass.moves
+}
+
+/** Whether an earlier `cd` may have failed or been skipped, so that the command may be in any of the pass's folders. */
+function isUnsure({ pass, sureAfter }: Context): boolean {
+  return sureAfter !== pass.moves
+}
+
+function isUnder(path: string, folder: string): boolean {
+  return path.startsWith(posix.join(folder, '/'))
 }
 
 /** `written` is the path before it was made absolute. */
 export function isScratchPath(path: string, scratchDirs: readonly string[] = [], written: string = path): boolean {
   // `..` may pass through a link, and what is under .git tells git what to run.
   if (/(^|\/)(\.\.|\.git)(\/|$)/i.test(written) || !path.startsWith('/') || path.length > MAX_VALUE_LENGTH) return false
-  const isUnder = (inner: string, folder: string): boolean => inner.startsWith(posix.join(folder, '/'))
   const plain = posix.normalize(path)
   return scratchDirs.some(
     (dir) => dir.startsWith('/') && isUnder(plain, dir) && isUnder(`${resolveLinks(plain)}/`, resolveLinks(dir)),
   )
 }
 
-/** An agent that may only read can write a configuration there, and so tell a program what to run. */
-export function isInScratch(context: Context, directory?: Arg): boolean {
-  const { scratchDirs = [] } = context.pass.options
+/**
+ * Whether a command may run in a scratch folder, under any of that folder's names. An agent that may only read can write
+ * a configuration there, and so tell a program what to run.
+ */
+export function mayBeInScratch(context: Context): boolean {
+  const { pass, cwd } = context
+  const { scratchDirs = [] } = pass.options
   if (scratchDirs.length === 0) return false
-  const folder = directory ? resolve(context.cwd, directory.text) : context.cwd
-  if (folder === undefined) return context.pass.moves > 0
-  return (directory && !directory.exact) || isScratchPath(posix.join(folder, '_'), scratchDirs)
+  if (cwd === undefined ? pass.bindings.has('.') : isUnsure(context) && pass.lost) return true
+  const realDirs = scratchDirs.map((dir) => resolveLinks(dir))
+  return [cwd ?? [], isUnsure(context) ? [...pass.folders] : []]
+    .flat()
+    .map((folder) => resolveLinks(folder.replace(/^~(?=\/|$)/, () => homedir())))
+    .some((folder) => realDirs.some((dir) => isUnder(`${folder}/`, dir)))
 }
 
 function isScratch(context: Context, path: Arg): boolean {
@@ -103,7 +120,8 @@ function place(context: Context, path: Arg, { wide, removes, possible }: How): v
     verdict.writes.push(write)
     const parent = posix.dirname(write.path)
     if (globbed && parent.includes('*')) verdict.writes.push({ path: parent, wide: true, possible: true })
-    if (!relative || context.sureAfter === pass.moves) continue
+    if (!relative || !isUnsure(context)) continue
+    if (pass.lost) verdict.approximate = true
     for (const folder of pass.folders) {
       if (folder !== cwd) verdict.writes.push({ ...write, path: resolve(folder, shape), possible: true })
     }

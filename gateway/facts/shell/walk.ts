@@ -60,7 +60,11 @@ function walk(node: SyntaxNode, context: Context): void {
       break
     case 'For':
     case 'Select':
-      walkLoop(node, context)
+      repeat(node, context, () => walkLoop(node, context))
+      break
+    case 'While':
+    case 'ArithmeticFor':
+      repeat(node, context, () => forEachChild(node, (child) => walk(child, branch(context))))
       break
     case 'Function':
     case 'Coproc':
@@ -84,11 +88,9 @@ function walk(node: SyntaxNode, context: Context): void {
       break
     case 'If':
     case 'Elif':
-    case 'While':
     case 'Case':
     case 'Subshell':
     case 'BraceGroup':
-    case 'ArithmeticFor':
     case 'CommandExpansion':
     case 'ArithmeticCommandExpansion':
     case 'ProcessSubstitution':
@@ -99,6 +101,17 @@ function walk(node: SyntaxNode, context: Context): void {
       checkExpansion(node, context)
       children(context)
   }
+}
+
+/** A `cd` late in a loop's body moves the commands before it in the next round, so such a loop is read twice. */
+function repeat(loop: SyntaxNode, { pass }: Context, read: () => void): void {
+  const { moves, repeating } = pass
+  read()
+  if (pass.moves === moves || repeating) return
+  pass.budget -= loop.end - loop.pos
+  pass.repeating = true
+  read()
+  pass.repeating = false
 }
 
 /** A few literal words are each read in turn. Otherwise the variable holds what is true of them all. */

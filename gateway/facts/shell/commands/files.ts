@@ -3,7 +3,7 @@ import { posix } from 'node:path'
 import type { Access } from '../../../model/grant.ts'
 import { readPatch } from '../../patch.ts'
 import { type Arg, is, literal, shapesOf, tail } from '../arg.ts'
-import { type Call, each, type How, type Rule, type Rules } from '../call.ts'
+import { type Call, each, type How, type Rule, type Rules, runsUnseenCode } from '../call.ts'
 import { checkFlags, type FlagSpec, has, type Parsed, parseFlags, valuesOf } from '../flags.ts'
 
 const REMOVAL: How = { removes: true, deletes: true }
@@ -89,7 +89,7 @@ export const files: Rules = {
     for (const path of paths) call.writes(path, 'destructive', { wide: has(parsed, '-R --recursive') })
   }),
   ...each('prettier eslint biome stylelint ruff black isort rustfmt clang-format', (call) => {
-    call.refuse('runs code that cannot be checked', 'use a command that only reads, such as cat, grep or jq')
+    runsUnseenCode(call)
     const parsed = parseFlags(call.args, { valued: '-c config ignore-path exclude' })
     const byDefault = /^(black|isort|rustfmt)$/.test(call.name) || (call.name === 'ruff' && is(call.args[0], 'format'))
     if (has(parsed, 'check check-only diff') || !(byDefault || has(parsed, '-iw write fix'))) return

@@ -34,6 +34,7 @@ const ordinary = subcommands({
 })
 
 function api(call: Call): void {
+  call.trustsFolder()
   const parsed = checkFlags(
     call,
     {

@@ -1,5 +1,5 @@
 import { is, list } from '../arg.ts'
-import type { Rule } from '../call.ts'
+import { type Rule, runsUnseenCode } from '../call.ts'
 import { awk } from './awk.ts'
 import { builtins } from './builtins.ts'
 import { cloud } from './cloud.ts'
@@ -37,8 +37,11 @@ export function ruleFor(name: string): Rule | undefined {
       ? '-V'
       : '--version'
   return (call) => {
-    if (call.args.length === 1 && is(call.args[0], '--version', name.startsWith('java') ? '-version' : short)) return
-    if (rule) rule(call)
-    else call.refuse('runs code that cannot be checked', 'use a command that only reads, such as cat, grep or jq')
+    const asksVersion =
+      call.args.length === 1 && is(call.args[0], '--version', name.startsWith('java') ? '-version' : short)
+    // A file such as .yarnrc.yml or rust-toolchain.toml chooses the program that answers.
+    if (asksVersion) call.trustsFolder()
+    else if (rule) rule(call)
+    else runsUnseenCode(call)
   }
 }

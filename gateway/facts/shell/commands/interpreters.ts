@@ -1,6 +1,6 @@
 // Programs that run code. None of it can be judged, but a command that the code spells out still has its effects.
 import { type Arg, is, literal } from '../arg.ts'
-import { type Call, each, type Rules } from '../call.ts'
+import { type Call, each, type Rules, runsUnseenCode } from '../call.ts'
 import { checkFlags, has, parseFlags, valuesOf } from '../flags.ts'
 import { writesSecond } from './readers.ts'
 
@@ -10,7 +10,7 @@ const NEXT_STRING = /[\s,[f]{0,40}(?:'([^'\\\n]{0,500})'|"([^"\\\n]{0,500})"|`([
 const MAX_WORDS = 16
 
 function runsCode(call: Call, code: readonly Arg[]): void {
-  call.refuse('runs code that cannot be checked', 'use a command that only reads, such as cat, grep or jq')
+  runsUnseenCode(call)
   for (const text of [...code.map((arg) => arg.shown), call.stdin ?? '']) {
     for (const { 0: start, index } of text.matchAll(STARTS_PROCESS)) {
       const words: string[] = []

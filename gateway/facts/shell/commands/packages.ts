@@ -1,6 +1,6 @@
 import { type Arg, is, mayBeFlag } from '../arg.ts'
 import { type Call, each, type Rules } from '../call.ts'
-import type { Parsed } from '../flags.ts'
+import { type FlagSpec, type Parsed, parseFlags, valuesOf } from '../flags.ts'
 import { subcommands } from './subcommands.ts'
 
 const PUBLISHES = 'publish|unpublish|deprecate, dist-tag|owner add|rm|remove, access grant|revoke|set'
@@ -13,18 +13,20 @@ function fromRegistry(call: Call, { operands: [spec] }: Parsed): void {
   }
 }
 
+/** npm takes any setting as a flag, and some name programs or folders to write to. */
+const NPM_FLAGS: FlagSpec = {
+  plain: '-aglps --all --global --json --long --parseable --silent --workspaces --prod --production --dev',
+  valued: '-w --depth --workspace --omit --include --prefix',
+  loose: true,
+}
+
 const npm = subcommands({
   read: {
     'ls|list|ll|la|outdated|explain|why|root|prefix|search|whoami, config get|list, pkg get': {},
     'view|info|show': { check: fromRegistry },
   },
   remoteDestructive: PUBLISHES,
-  // npm takes any setting as a flag, and some name programs or folders to write to.
-  flags: {
-    plain: '-aglps --all --global --json --long --parseable --silent --workspaces --prod --production --dev',
-    valued: '-w --depth --workspace --omit --include --prefix',
-    loose: true,
-  },
+  flags: NPM_FLAGS,
 })
 
 /** Go's own programs read a flag as a whole word after one dash. Returns the operands. */
@@ -37,7 +39,10 @@ function goFlags(call: Call, args: readonly Arg[], known: string[]): Arg[] {
 export const packages: Rules = {
   npm(call) {
     // `npm audit` reads, but `npm audit fix` installs.
-    if (!(is(call.args[0], 'audit') && call.args.slice(1).every((arg) => is(arg, '--json', '--omit=dev')))) npm(call)
+    const audits = is(call.args[0], 'audit') && call.args.slice(1).every((arg) => is(arg, '--json', '--omit=dev'))
+    if (audits) call.trustsFolder()
+    else npm(call)
+    for (const prefix of valuesOf(parseFlags(call.args, NPM_FLAGS), '--prefix')) call.within(prefix).trustsFolder()
   },
   pnpm: subcommands({
     read: { 'ls|list|why|outdated|root': {} },
@@ -53,6 +58,7 @@ export const packages: Rules = {
   ),
   go(call) {
     const [name, ...args] = call.args
+    call.trustsFolder()
     if (is(name, 'version', 'env')) goFlags(call, args, ['-json', '-m'])
     else if (is(name, 'doc')) goFlags(call, args, ['-all', '-c', '-cmd', '-short', '-src', '-u'])
     else call.refuse('is not known to only read', 'use go doc, go env or gofmt -l')

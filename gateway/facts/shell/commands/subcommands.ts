@@ -53,6 +53,8 @@ export function subcommands(table: Subcommands): Rule {
     const isSure = (words: string[][]): boolean => words.every((choices, at) => is(path[at]?.word, ...choices))
     const read = reads.find(({ words }) => isSure(words))
     if (read) {
+      // npm and pnpm load settings and hooks from there, and gh runs git.
+      call.trustsFolder()
       const parsed = checkFlags(call, read.spec, path[read.words.length - 1]?.rest)
       return read.check?.(call, parsed)
     }
