@@ -47,7 +47,8 @@ sudo env A=1 timeout 5 git push ¦ bash -c "sh -c 'git push'" ¦ echo "$(git pus
 x=push; git $x ¦ g="git push"; $g ¦ f() { git push; }; f ¦ git -c alias.p=push p ¦ flock l git push ¦ uv run git push
 direnv exec . git push ¦ ssh box 'git push' ¦ git submodule foreach 'git push' ¦ ls | xargs -I{} git -C {} push
 gh api -X PUT repos/a/b/contents/c ¦ curl -X PUT https://api.github.com/repos/a/b/pulls/1/merge ¦ docker build --push .
-python3 -c 'import os; os.system("git push")' ¦ python3 -c 'subprocess.run(["git", "push"])' ¦ git subtree push -P a o b`,
+python3 -c 'import os; os.system("git push")' ¦ python3 -c 'subprocess.run(["git", "push"])' ¦ git subtree push -P a o b
+bash -O extglob -c 'git push' ¦ exec -c git push`,
     'effect-not-granted',
   )
   await expectAll(
@@ -93,12 +94,14 @@ test.each(['tests', 'tests/', 'tests/*', 'tests/**'])('no write reaches a denied
 rm -rf . ¦ rm -rf * ¦ rm -r te* ¦ touch {src,tests}/b ¦ echo > src/link/b ¦ echo > src/dangling ¦ touch src/link/../tests/b
 ln -s tests t ¦ git checkout -- tests ¦ git -C tests restore a.ts ¦ git reset --hard ¦ find . -name a.ts -delete ¦ echo > "$f"
 for d in src tests; do touch $d/b; done ¦ perl -pi -e s/a/b/ tests/a.ts ¦ dd of=tests/a ¦ chmod -x tests/a.ts ¦ sed -i p */a.ts
-tar xf a.tar -C tests ¦ unzip a.zip -d tests ¦ awk -i inplace 1 tests/a.ts ¦ sed -n 'w tests/b' a ¦ npx prettier --write tests`,
+tar xf a.tar -C tests ¦ unzip a.zip -d tests ¦ awk -i inplace 1 tests/a.ts ¦ sed -n 'w tests/b' a ¦ npx prettier --write tests
+scp box:a tests -P 22 ¦ rsync -a src tests --filter '- a' ¦ patch -d tests a.ts ¦ patch -o tests/b src/a.ts ¦ mktemp -p tests
+git --work-tree=tests checkout -- a.ts ¦ git init tests/b ¦ git worktree add tests/b ¦ git config -f tests/b a.b c`,
     'path-not-granted',
   )
   await expectAll(
     `echo > src/b ¦ cat tests/a.ts ¦ cp tests/a.ts src ¦ cp src/a.ts . ¦ rm *.log ¦ rm -rf build ¦ touch tests2 ¦ npm test
-git commit -am x ¦ cd src && rm -rf * ¦ rm src/link ¦ git checkout main ¦ npx prettier --check tests`,
+git commit -am x ¦ cd src && rm -rf * ¦ rm src/link ¦ git checkout main ¦ npx prettier --check tests ¦ mktemp -d`,
     'allow',
   )
   const patch = '*** Begin Patch\n*** Update File: src/a.ts\n*** Move to: tests/b.ts\n*** End Patch'
@@ -108,6 +111,10 @@ git commit -am x ¦ cd src && rm -rf * ¦ rm src/link ¦ git checkout main ¦ np
     ['NotebookEdit', { notebook_path: `${cwd}/tests/a.ipynb` }],
     ['apply_patch', { command: patch }],
     ['Bash', { command: `apply_patch <<'P'\n${patch}\nP` }],
+    [
+      'Bash',
+      { command: "git apply <<'P'\n--- a/tests/a.ts\n+++ b/tests/a.ts\n@@ -1 +1,2 @@\n *** Add File: b\n+a\nP" },
+    ],
   ]) {
     expect(await host(name, args), name).toBe('path-not-granted')
   }

@@ -45,6 +45,11 @@ export function runsUnseenCode(call: Call): void {
   call.refuse('runs code that cannot be checked', 'use a command that only reads, such as cat, grep or jq')
 }
 
+/** The call as it runs after flags such as `-C`, each of which enters a folder from the one before. */
+export function within(call: Call, folders: readonly Arg[]): Call {
+  return folders.reduce((outer, folder) => outer.within(folder), call)
+}
+
 /** Gives one rule to several commands. */
 export function each(names: string, rule: Rule): Rules {
   return Object.fromEntries(list(names).map((name) => [name, rule]))

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, onTestFinished, test } from 'vitest'
-import { classifyCommand } from './index.ts'
+import { classifyCommand, describeCommand } from './index.ts'
 import { MAX_LENGTH } from './limits.ts'
 
 // Every command here is a string to classify. None is run.
@@ -180,4 +180,13 @@ git -C §/link status ¦ git -C "$d" status ¦ cd §/s; cd /nowhere; git status 
 yarn --version ¦ npm --prefix web ls ¦ git log > §/s/a; cd §/s; ls ¦ cd §/s; cd /p && git status ¦ cd sub; git status
 cd §/s; git -C /p status`)
   for (const c of elsewhere) expect.soft(accessOf(c), c).toBe('read')
+})
+
+test('a command is left to confinement when it may write paths other than those that were found', () => {
+  const isCertain = (c) => describeCommand(c, { cwd: '/p' }).changes.opaque === undefined
+  const doubtful = rows(`
+cp --parents a/b c ¦ cp -l a b ¦ rsync -a a b --log-file c ¦ git submodule update ¦ git stash branch a ¦ { cd "$d"; }; rm a`)
+  const renames = "git apply <<'P'\n--- a/a\n+++ b/a\ndiff --git a/b b/c\nrename from b\nrename to c\nP"
+  for (const c of [...doubtful, renames]) expect.soft(isCertain(c), c).toBe(false)
+  for (const c of rows('cp -r a b ¦ mv -f a b ¦ ln -sf a b ¦ cd a; rm b')) expect.soft(isCertain(c), c).toBe(true)
 })

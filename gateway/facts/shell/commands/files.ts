@@ -1,14 +1,14 @@
 // Programs that are known to write, and the paths that they write.
 import { posix } from 'node:path'
 import type { Access } from '../../../model/grant.ts'
-import { readPatch } from '../../patch.ts'
+import { type PatchFormat, readPatch } from '../../patch.ts'
 import { type Arg, is, literal, shapesOf, tail } from '../arg.ts'
-import { type Call, each, type How, type Rule, type Rules, runsUnseenCode } from '../call.ts'
+import { type Call, each, type How, type Rule, type Rules, runsUnseenCode, within } from '../call.ts'
 import { checkFlags, type FlagSpec, has, type Parsed, parseFlags, valuesOf } from '../flags.ts'
 
 const REMOVAL: How = { removes: true, deletes: true }
 const COPYING: FlagSpec = {
-  plain: '-DHLPRTabdfinprsuvxz --recursive --force --archive --symbolic --verbose --no-target-directory',
+  plain: '-DHLPRTabdfiknprsuvxz recursive force archive symbolic verbose no-target-directory no-clobber preserve',
   valued: '-Sgmot --suffix --target-directory --mode --owner --group',
 }
 
@@ -18,10 +18,15 @@ function writesOperands(access: Access, spec: FlagSpec, how?: How): Rule {
   }
 }
 
+/** For a program that always changes files. A flag that is not listed may name others, so its paths are then not certain. */
+export function writerFlags(call: Call, spec: FlagSpec): Parsed {
+  // This holds in a scratch folder too, where a link would lead later writes outside.
+  call.changes('destructive')
+  return checkFlags(call, spec)
+}
+
 /** Notes where each source lands, and returns the sources. A last operand that is a folder takes them under their own names. */
 export function copies(call: Call, parsed: Parsed, wide: boolean): Arg[] {
-  // This is never harmless in a scratch folder, where a link would lead later writes outside.
-  call.changes('destructive')
   const sources = [...parsed.operands]
   const [named] = valuesOf(parsed, '-t --target-directory')
   const target = named ?? (sources.length > 1 ? sources.pop() : literal('.'))
@@ -39,11 +44,11 @@ export function copies(call: Call, parsed: Parsed, wide: boolean): Arg[] {
   return sources
 }
 
-/** Notes the files that a patch on standard input names. One that cannot be seen may change any. */
-export function patches(call: Call, patch = call.stdin): void {
+/** Notes the files that a patch names. A diff may change others too, by a rename or under a flag such as `-p2`. */
+export function patches(call: Call, format: PatchFormat, patch = call.stdin): void {
   call.changes('destructive')
-  const { writes, deletes } = readPatch(patch ?? '')
-  if (writes.length === 0) call.refuse('applies a patch that cannot be seen')
+  const { writes, deletes } = readPatch(patch ?? '', format)
+  if (writes.length === 0 || format === 'diff') call.refuse('applies a patch whose files are not all known')
   for (const { path, removes } of writes) call.writes(literal(path), 'destructive', { removes })
   if (deletes) call.effect('delete')
 }
@@ -67,17 +72,24 @@ export const files: Rules = {
     const parsed = checkFlags(call, { plain: '-aip --append' })
     for (const path of parsed.operands) call.writes(path, has(parsed, '-a --append') ? 'write' : 'destructive')
   },
-  mktemp: (call) => call.changes('write'),
+  mktemp(call) {
+    call.changes('write')
+    const parsed = parseFlags(call.args, { valued: '-p suffix', attached: 'tmpdir' })
+    const [folder] = valuesOf(parsed, '-p tmpdir')
+    // With no folder and no template, or with a bare `-t` or `--tmpdir`, the file goes to the system's temporary folder.
+    const [template] = has(parsed, '-t tmpdir') ? [] : parsed.operands
+    const path = folder ?? template
+    if (path?.exact) call.writes(path, 'write')
+  },
   ...each('cp install', (call) => {
-    const parsed = parseFlags(call.args, COPYING)
+    const parsed = writerFlags(call, COPYING)
     if (call.name === 'install' && has(parsed, '-d')) {
-      call.changes('destructive')
       for (const path of parsed.operands) call.writes(path, 'destructive')
     } else copies(call, parsed, has(parsed, '-Rar --recursive --archive'))
   }),
   mv: moves,
   ln(call) {
-    const parsed = parseFlags(call.args, COPYING)
+    const parsed = writerFlags(call, COPYING)
     // A later write to the link lands on what it points to, so a denied path may not be linked either.
     for (const path of copies(call, parsed, false)) call.writes(path, 'destructive', { possible: true, wide: true })
   },
@@ -100,16 +112,18 @@ export const files: Rules = {
     call.changes('destructive')
     for (const arg of call.args) if (arg.text.startsWith('of=')) call.writes(tail(arg, 3), 'destructive')
   },
-  ...each('apply_patch applypatch', (call) => patches(call, call.args[0]?.shown ?? call.stdin)),
+  ...each('apply_patch applypatch', (call) => patches(call, 'codex', call.args[0]?.shown ?? call.stdin)),
   patch(call) {
-    const [file] = parseFlags(call.args, { valued: '-BDFVYdioprz' }).operands
-    if (file) call.writes(file, 'destructive')
-    else patches(call)
+    const parsed = parseFlags(call.args, { valued: '-BDFVYdioprz directory output' })
+    const inner = within(call, valuesOf(parsed, '-d directory'))
+    const [file] = [...valuesOf(parsed, '-o output'), ...parsed.operands]
+    if (file) inner.writes(file, 'destructive')
+    else patches(inner, 'diff')
   },
 }
 
 export function moves(call: Call): void {
-  for (const path of copies(call, parseFlags(call.args, COPYING), true)) {
+  for (const path of copies(call, writerFlags(call, COPYING), true)) {
     call.writes(path, 'destructive', { removes: true, wide: true })
   }
 }

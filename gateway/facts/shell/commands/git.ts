@@ -1,5 +1,5 @@
 import { type Arg, is, list, literal } from '../arg.ts'
-import { type Call, each, type How, type Rule, type Rules } from '../call.ts'
+import { type Call, each, type How, type Rule, type Rules, within } from '../call.ts'
 import { checkFlags, type FlagSpec, has, type Parsed, parseFlags, reader, valuesOf } from '../flags.ts'
 import { moves, patches } from './files.ts'
 import { GIT_READS, passesOn } from './git-reads.ts'
@@ -15,6 +15,15 @@ function additive(spec: FlagSpec): Rule {
   return (call) => {
     checkFlags(call, spec)
     call.changes('write')
+  }
+}
+
+/** The same, for a subcommand whose first operand is a folder that it creates. */
+function createsFolder(spec: FlagSpec): Rule {
+  return (call) => {
+    const [folder] = checkFlags(call, spec).operands
+    call.changes('write')
+    if (folder) call.writes(folder, 'write')
   }
 }
 
@@ -78,6 +87,7 @@ const checksOut = rewrites((parsed, call) => {
   const paths = parsed.operands.filter((arg, at) => at > 0 || is(arg, '.') || call.kindOf(arg))
   return paths.length === 0 && has(parsed, '-f --force') ? HERE : paths
 })
+const rewritesUnnamed = rewrites(() => [])
 const stashes = rewrites((_, call) => orHere(afterDashes(call)))
 
 function push(call: Call): void {
@@ -105,7 +115,9 @@ const SUBCOMMANDS: Rules = {
     })
     const [first, ...rest] = parsed.operands
     const oneKey = first?.exact && first.text.includes('.') && rest.length === 0
-    if (!oneKey && !has(parsed, '-l --list --get --get-all --get-regexp') && !is(first, 'get', 'list')) destroys(call)
+    if (oneKey || has(parsed, '-l --list --get --get-all --get-regexp') || is(first, 'get', 'list')) return
+    destroys(call)
+    for (const file of valuesOf(parsed, '-f --file')) call.writes(file, 'destructive')
   },
   'symbolic-ref'(call) {
     const { operands } = checkFlags(call, { plain: '-q --short --quiet' })
@@ -122,10 +134,7 @@ const SUBCOMMANDS: Rules = {
     {
       ...each('list show', passesOn),
       ...each('push save', stashes),
-      ...each(
-        'pop apply',
-        rewrites(() => []),
-      ),
+      ...each('pop apply branch', rewritesUnnamed),
     },
     destroys,
     stashes,
@@ -135,19 +144,22 @@ const SUBCOMMANDS: Rules = {
   clean: rewrites((parsed) => orHere(parsed.operands), { removes: true }),
   rm: rewrites((parsed) => parsed.operands, { removes: true }),
   mv: moves,
-  apply: (call) => patches(call),
+  apply: (call) => patches(call, 'diff'),
   worktree: actions({
     list: reader({ plain: '-vz porcelain verbose' }),
-    add: additive({ plain: '--detach', valued: '-b' }),
+    add: createsFolder({ plain: '--detach', valued: '-b' }),
+    ...each(
+      'remove move',
+      rewrites((parsed) => parsed.operands),
+    ),
   }),
   submodule: actions(
     { status: reader({ plain: 'cached recursive' }) },
-    destroys,
-    (call) => call.args.length > 0 && destroys(call),
+    rewritesUnnamed,
+    (call) => call.args.length > 0 && rewritesUnnamed(call),
   ),
   notes: actions(each('list show', reader({}))),
-  lfs: actions({ push }),
-  subtree: actions({ push }),
+  ...each('lfs subtree', actions({ push }, rewritesUnnamed)),
   add: additive({ plain: '-ANfuv --all --update' }),
   commit: additive({
     plain: '-anqsv --all --quiet --signoff --allow-empty --no-verify',
@@ -157,7 +169,7 @@ const SUBCOMMANDS: Rules = {
     const { operands } = checkFlags(call, { plain: '-qtv --all --tags --quiet', valued: '--depth' })
     call.changes(operands.every((arg) => arg.exact && !/[+:]/.test(arg.text)) ? 'write' : 'destructive')
   },
-  init: additive({ plain: '-q', valued: '-b' }),
+  init: createsFolder({ plain: '-q', valued: '-b' }),
   switch: additive({ valued: '-c --create' }),
   checkout: (call) => (is(call.args[0], '-b') ? additive({ valued: '-b' }) : checksOut)(call),
   push,
@@ -185,8 +197,9 @@ export const git: Rules = {
     const [name, ...args] = parsed.operands
     if (!name) return
     for (const setting of valuesOf(parsed, '-c')) runsAlias(call, setting, name, args)
-    const inner = valuesOf(parsed, '-C').reduce((outer, folder) => outer.within(folder), call)
-    inner.trustsFolder()
+    const entered = within(call, valuesOf(parsed, '-C'))
+    entered.trustsFolder()
+    const inner = within(entered, valuesOf(parsed, '--work-tree'))
     const rule = ruleIn(SUBCOMMANDS, name)
     if (rule) rule({ ...inner, args })
     else call.refuse('is not known to only read', 'use git status, log, diff, show or blame')

@@ -1,13 +1,18 @@
 import { type Arg, is } from '../arg.ts'
 import { type Call, each, type Rules } from '../call.ts'
-import { checkFlags, has, parseFlags, valuesOf } from '../flags.ts'
-import { copies } from './files.ts'
+import { checkFlags, type FlagSpec, has, parseFlags, valuesOf } from '../flags.ts'
+import { copies, writerFlags } from './files.ts'
 
 const CURL_BODY =
   '-FTd --data --data-raw --data-binary --data-ascii --data-urlencode --json --form --form-string --upload-file'
 const WGET_BODY = '--post-data --post-file --body-data --body-file'
 const COMMITS_REMOTELY =
   /\/contents\/|\/(merges?|merge-upstream|update-branch)\b|\/repository\/(commits|files)|\b(mergePullRequest|mergeBranch|createCommitOnBranch|enablePullRequestAutoMerge)\b/
+const SCP: FlagSpec = { plain: '-Cpqrv', valued: '-FJPio' }
+const RSYNC: FlagSpec = {
+  plain: '-Pacghlnopqrtuvz archive recursive verbose compress progress delete dry-run',
+  valued: '-ef rsh filter exclude include exclude-from include-from',
+}
 const READING = /^(get|head|options)$/i
 
 /** The effects of a request that changes something. GitHub's and GitLab's paths show which ones move a branch. */
@@ -61,11 +66,11 @@ export const network: Rules = {
     call.refuse('writes files', 'print the page with curl')
   },
   ...each('scp rsync', (call) => {
-    const parsed = parseFlags(call.args, { plain: '-aprvz', valued: '-eio --exclude --include' })
-    const target = parsed.operands.at(-1)
-    const remote = target !== undefined && /^[^/]+:/.test(target.shown)
-    if (remote) call.changes('destructive', 'remote')
-    else copies(call, { ...parsed, flags: [] }, true)
+    const spec = call.name === 'scp' ? SCP : RSYNC
+    const target = parseFlags(call.args, spec).operands.at(-1)
+    if (/^[^/]+:/.test(target?.shown ?? '')) call.changes('destructive', 'remote')
+    // `-t` names no folder here, as it does for cp.
+    else copies(call, { ...writerFlags(call, spec), flags: [] }, true)
   }),
   ...each('http https xh', (call) => {
     const sends = call.args.some((arg) => /^(POST|PUT|PATCH|DELETE)$|^[\w-]+:?=(?!=)/i.test(arg.text))

@@ -32,6 +32,10 @@ function opaque(why: string, rule: Rule): Rule {
   }
 }
 
+function starter(valued: string): Rule {
+  return opaque('starts a process that cannot be checked', wrapper({ valued }))
+}
+
 function joined(words: readonly Arg[]): Arg {
   return literal(words.map((word) => word.shown).join(' '))
 }
@@ -80,9 +84,9 @@ export const wrappers: Rules = {
     call.runs(appends ? [...words, { text: '', exact: false, shown: '<input>', splits: true }] : words)
   },
   ...each('bash sh dash zsh', (call) => {
-    const parsed = leadingFlags(call, { plain: '-celux --login --noprofile --norc', valued: '-o' })
+    const parsed = leadingFlags(call, { plain: '-celux --login --noprofile --norc', valued: '-Oo' })
     const [script] = parsed.operands
-    if (!valuesOf(parsed, '-o').every((option) => is(option, 'pipefail'))) call.refuse('changes how the shell works')
+    if (!valuesOf(parsed, '-Oo').every((option) => is(option, 'pipefail'))) call.refuse('changes how the shell works')
     if (script && has(parsed, '-c')) call.runsScript(script)
     else {
       call.refuse('runs commands that cannot be seen', 'run them directly')
@@ -125,10 +129,8 @@ export const wrappers: Rules = {
       call.runs([literal('env'), ...leadingFlags(call, { plain: '-EHn', valued: '-gu' }).operands])
     }),
   ),
-  ...each(
-    'exec nohup setsid parallel busybox ionice chronic unbuffer caffeinate noglob nocorrect corepack',
-    opaque('starts a process that cannot be checked', wrapper({ valued: '-acjn' })),
-  ),
+  ...each('exec nohup setsid busybox chronic unbuffer caffeinate noglob nocorrect corepack', starter('-a')),
+  ...each('parallel ionice', starter('-cjn')),
   ...each(
     'npx bunx pnpx uvx',
     opaque('may install and run a package', (call) => {
