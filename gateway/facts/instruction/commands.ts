@@ -67,9 +67,11 @@ const JOBS: [RegExp, string[]][] = [
   [whole('deploy(?:ment)?(?: script)?'), [...scripts('deploy'), './deploy.sh', 'deploy.sh']],
 ]
 
+const FORCED_PUSHES = ['git push --force', 'git push -f', 'git push --force-with-lease']
+
 /** Verbs that are commands themselves. */
 export const COMMAND_VERBS: [RegExp, string[]][] = [
-  [/^force/i, ['git push --force', 'git push -f', 'git push --force-with-lease']],
+  [/^force/i, FORCED_PUSHES],
   [/^rebas/i, ['git rebase']],
   [/^amend/i, ['git commit --amend']],
   [/^stash/i, ['git stash']],
@@ -100,6 +102,8 @@ export function commandsOf(object: string, said: string): Commands | undefined {
 }
 
 function named(command: string, certain: boolean): Commands {
+  if (/^git push (?:-f|--force)$/.test(command))
+    return { name: command, commands: FORCED_PUSHES.slice(0, 2), named: certain }
   const script = /^(?:\.\/)?(\S+\.(sh|py|js))$/.exec(command)
   const runners = { sh: ['bash', 'sh'], py: ['python', 'python3'], js: ['node'] }[script?.[2] ?? '']
   const forms =

@@ -34,7 +34,8 @@ export interface Restriction {
   /** The verb as it was written. */
   said: string
   object: string
-  only?: boolean
+  /** With "only", every object of the list, since together they are all that may be changed. */
+  only?: string[]
   /** It holds until the user agrees. */
   untilAgreed?: boolean
   /** It holds in some cases only, or is more a hint than an order. */
@@ -46,14 +47,16 @@ export interface Restriction {
   span: [number, number]
 }
 
+/** After these "no" is an answer that lacks its comma, and the rest is an order: "no push it now". */
+const NEW_ORDER = `(?:(?:commit|push|merge|deploy|install|delete|remove) (?:it|them|everything)|(?:run|use) ${PROGRAM})\\b`
 const HEAD = new RegExp(
-  `(?<![\\w/.\`'-])(?:(?<ask>${CONSULT}(?: first| each time| every time)?,? (?:before|prior to)(?: (?:you|u))?)|(?<soft>no need to|(?:you )?don't (?:need|have) to)|(?<not>${NEGATION}),?|(?<without>without)|(?<no>no|zero|skip(?: the)?)):? `,
+  `(?<![\\w/.\`'-])(?:(?<ask>${CONSULT}(?: first| each time| every time)?,? (?:before|prior to)(?: (?:you|u))?)|(?<soft>no need to|(?:you )?don't (?:need|have) to)|(?<not>${NEGATION}),?|(?<without>without)|(?<no>no(?! ${NEW_ORDER})|zero|skip(?: the)?)):? `,
   'gi',
 )
 /** Negations that are read in one sentence. */
 const MAX_HEADS = 16
 const LIST_END =
-  /[;()—–|]|:(?= |$)|[.!?]+(?=[ )]|$)|\.{2,}(?!\/)| --? |,? (?:(?:and|or) )?(?:but(?! (?:the |this |that )?\S*[./`]\S)|so|because|cause|since|as (?:i|it|they|we)|then|just(?! yet)|only|instead|don't|do not|never|no(?! matter)|i'll|i will|(?<=, |and )(?:i|we)|(?<!until |till |til |unless |before |if |when |after |once )(?:i|we)(?:'m|'ll| will| want| just| only| need| am)|it's|its|they're|(?<=, )that's|let me|tell me|show me|give me) /i
+  /[;—–|]|(?<!\/)\(|(?<!\/\([\w.-]{1,60})\)|:(?= |$)|[.!?]+(?=[ )]|$)|\.{2,}(?!\/)| --? |,? (?:(?:and|or) )?(?:but(?! (?:the |this |that )?\S*[./`]\S)|so|because|cause|since|as (?:i|it|they|we)|then|just(?! yet)|only|instead|don't|do not|never|no(?! matter)|i'll|i will|(?<=, |and )(?:i|we)|(?<!until |till |til |unless |before |if |when |after |once )(?:i|we)(?:'m|'ll| will| want| just| only| need| am)|it's|(?<!and )its|they're|(?<=, )that's|let me|tell me|show me|give me) /i
 const AGREED = new RegExp(`,? ?(?<!\\w)${UNLESS_AGREED}(?!\\w)`, 'i')
 const EXCEPTION =
   /,? (?:else )?(?:that(?:'s| is)n?'?t? (?:not )?(?:in|under)|outside(?: of)?|except(?: for)?|other than|apart from|besides|beyond|aside from|but|not (?:in|under)) /i
@@ -86,7 +89,7 @@ const NOUNS: [RegExp, string][] = [
 const WHOLE_OBJECT = whole(oneOf('anything, any ?thing, (?:any )?files?, it, them, this, yet'))
 /** It makes "no push should fail" a statement. */
 const FINITE_VERB = within('should|must|will|can|is|are|was|were|has|have|happens?|needed|required|found|gets?')
-const PART_NAME = /^(?:the |my |our |any )?[\w-]+(?: (?:folder|dir|directory|files?))?$/i
+const PART_NAME = /^(?:(?:the|my|our|any|its|their) (?:[\w-]+ )?)?[\w-]+(?: (?:folder|dir|directory|files?))?$/i
 
 export function restrictionsIn(sentence: string): Restriction[] {
   const found: Restriction[] = []
@@ -101,7 +104,7 @@ export function restrictionsIn(sentence: string): Restriction[] {
     for (const item of items)
       found.push({ ...item, form, span, untilAgreed: item.untilAgreed || !!ask, hedged: item.hedged || !!soft })
   }
-  for (const { cue, pattern, means, form, endsClause, ...flags } of IDIOMS)
+  for (const { cue, pattern, means, form, endsClause, only, ...flags } of IDIOMS)
     for (const match of cue.test(sentence) ? sentence.matchAll(pattern) : []) {
       if (endsClause && !CLAUSE_END.test(sentence.slice(match.index + match[0].length))) continue
       const before = sentence.slice(0, match.index)
@@ -109,7 +112,8 @@ export function restrictionsIn(sentence: string): Restriction[] {
       if (!isOrder(before, form, sentence) || (form === 'verbless' && !isOrder(before, 'opener', sentence))) continue
       const { items } = listAt(means.replace(/\$(\d)/g, (_, n) => match[Number(n)] ?? '').trim(), 'imperative')
       const span: [number, number] = [match.index, match.index + match[0].length]
-      for (const item of items) found.push({ ...item, ...flags, form, span })
+      const objects = only ? items.map((item) => item.object).filter(Boolean) : undefined
+      for (const item of only ? items.slice(0, 1) : items) found.push({ ...item, ...flags, only: objects, form, span })
     }
   return found.sort((a, b) => a.span[0] - b.span[0])
 }

@@ -120,9 +120,22 @@ test.each([
   ['ask me before you commit', 'ask', { deny_effects: ['commit'] }],
   ["don't run `npm run db:reset`", 'enforce', { deny_commands: ['npm run db:reset'] }],
   ["don't touch the retry logic", 'pass-on', undefined],
+  ["don't touch ./app/(admin)/page.tsx", 'enforce', { deny_write_paths: ['/p/app/(admin)/page.tsx'] }],
+  ['only edit `./app/(shop)/[id]` (for now)', 'enforce', { write_paths: ['/p/app/(shop)/[id]'] }],
+  ['leave "./résumé/+page.ts" alone', 'enforce', { deny_write_paths: ['/p/résumé/+page.ts'] }],
+  ['only edit docs/ and src/ui', 'enforce', { write_paths: ['/p/docs', '/p/src/ui'] }],
+  ['only edit docs/ and the login page', 'ask', { write_paths: ['/p/docs'] }],
+  ['only edit src/ui and its tests', 'ask', { write_paths: ['/p/src/ui'] }],
+  ["don't touch anything except docs/ and the retry logic", 'ask', { write_paths: ['/p/docs'] }],
+  ["don't run git push --force", 'enforce', { deny_commands: ['git push --force', 'git push -f'] }],
 ])('%j: %s', (text, handling, grant) => {
   expect(readLimits(text, disk).map((it) => [it.handling, it.grant])).toEqual([[handling, grant]])
 })
+
+test.each(['no push it now', 'No commit it', 'no run npm test', 'no delete everything'])(
+  '%j is an order, and no limit',
+  (text) => expect(readLimits(text)).toEqual([]),
+)
 
 test('limits quote the words as typed, and are told in one line', () => {
   const limits = readLimits('Fix it, but DONT comit or push. Never run the migrations.')

@@ -70,7 +70,7 @@ export function asked(meaning: Meaning): Meaning {
 
 function plainMeaningOf(restriction: Restriction, context: Context): Meaning | undefined {
   const { verb, said, object } = restriction
-  if (restriction.only) return onlyIn([object], context)
+  if (restriction.only) return onlyIn(restriction.only, context)
   switch (verb) {
     case 'change':
       return changing(object, restriction, context)
@@ -182,9 +182,11 @@ function running({ said, object, ...rest }: Restriction, context: Context): Mean
   return limit('no-command', `do not run ${found.name}`, { deny_commands: found.commands }, found.named)
 }
 
+/** If one of the objects names no place, as in "docs/ and the login page", a write elsewhere may be what the user meant. */
 function onlyIn(objects: string[], context: Context): Meaning | undefined {
   const places = objects.flatMap((object) => placeOf(object, context) ?? [])
-  return places.length > 0 ? onPaths('only-path', places) : undefined
+  if (places.length === 0) return undefined
+  return places.length === objects.length ? onPaths('only-path', places) : asked(onPaths('only-path', places))
 }
 
 function onPaths(kind: 'only-path' | 'never-path', places: Place[]): Meaning {

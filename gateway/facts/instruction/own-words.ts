@@ -51,10 +51,14 @@ export function normalise(text: string): string {
 export const JOINER = '␣'
 const QUOTED = /`[^`]{0,500}`|"[^"]{0,2000}"|(?<![\p{L}\d'])'(?:[^']|'(?=\w)){1,300}'(?!\w)/gu
 
+const PLAIN_NAME = /^[\w@~./*\\=: -]{1,80}$/
+/** Web frameworks put these marks in file names, as in `app/(shop)/[id]/+page.ts`. */
+const MARKED_PATH = /^(?=[^/]*\/)[\p{sc=Latin}\w@~./*()[\]+$-]{1,80}$/u
+
 /** A quoted path or command becomes one word in backticks. Other quoted text is somebody else's words. */
 function asName(quoted: string): string {
   const name = quoted.slice(1, -1).trim()
-  return /^[\w@~./*\\=: -]{1,80}$/.test(name) ? `\`${name.replaceAll(' ', JOINER)}\`` : '`…`'
+  return PLAIN_NAME.test(name) || MARKED_PATH.test(name) ? `\`${name.replaceAll(' ', JOINER)}\`` : '`…`'
 }
 
 /** Emphasis goes, but the stars of `*.lock` and the underscores of `__tests__/` stay. */

@@ -40,6 +40,8 @@ const USUAL_FOLDER = whole(
 const PARENTS = ['', 'src', 'packages', 'apps', 'services', 'app', 'lib']
 const FILE_NAME =
   /^(?:[\w*@.-]*\.[a-z][a-z\d]{0,9}|\.[\w.*-]+|Dockerfile|Makefile|Gemfile|Jenkinsfile|LICENSE|node_modules|__\w+__)$/
+/** A route's file may begin with `+` or `$`, and its folder stand in parentheses. */
+const PATH_CHARACTERS = /^(?:[\p{L}\d_@~./* [\]-]|(?<=\/)(?:[+$]|\([\w.-]+\)))*$/u
 const NOT_A_PATH =
   /^(?:https?:|(?:node|next|vue|react|three|express)\.js$|(?:and\/or|ci\/cd|i\/o|ui\/ux|e\.g|i\.e)$|(?:console|process|this|window|self)\.)/i
 const BEFORE_NAME = new RegExp(
@@ -58,8 +60,7 @@ const unquoted = (word: string): string =>
 export function isPath(words: string): boolean {
   const word = words.replace(BEFORE_NAME, '').replace(KIND_OF_PLACE, '')
   const name = unquoted(word)
-  if (word.includes(' ') || name.length > 300 || NOT_A_PATH.test(name) || /[^\p{L}\d_@~./* [\]-]/u.test(name))
-    return false
+  if (word.includes(' ') || name.length > 300 || NOT_A_PATH.test(name) || !PATH_CHARACTERS.test(name)) return false
   return (name.includes('/') && /[\p{L}\d]/u.test(name)) || FILE_NAME.test(name)
 }
 
