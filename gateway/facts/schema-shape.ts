@@ -1,6 +1,7 @@
 // A JSON Schema reduced to types and key names. Each part is worked out once, however many values it is asked about.
 import { unescape as decode } from 'node:querystring'
 import { foldKey, isObject, type JsonObject, valueAt } from '../json/value.ts'
+import { stepsOf } from './pointer.ts'
 
 export type Kind = 'string' | 'number' | 'integer' | 'boolean' | 'null' | 'array' | 'object'
 
@@ -142,8 +143,7 @@ export function typeOf(value: unknown): Kind {
 function resolve(root: unknown, ref: string): unknown {
   if (ref !== '#' && !ref.startsWith('#/')) return undefined
   let schema = root
-  for (const step of ref.split('/').slice(1)) {
-    const key = step.replaceAll('~1', '/').replaceAll('~0', '~')
+  for (const key of stepsOf(ref)) {
     schema = Array.isArray(schema) ? schema[Number(key)] : (valueAt(schema, key) ?? valueAt(schema, decode(key)))
   }
   return schema

@@ -2,6 +2,7 @@ import type { ToolRule } from '../hosts/claude-code/agent-files/agent-file.ts'
 import type { AgentFile, AgentFiles } from '../hosts/claude-code/agent-files/index.ts'
 import { ALL_MCP, isBuiltIn, ruleText } from '../hosts/claude-code/agent-files/tool-rules.ts'
 import { HOST_SERVER } from '../model/action.ts'
+import { fitsPattern } from '../model/pattern.ts'
 import { INHERITED_TOKENS, NAMED_TOKENS } from './built-in-tools.ts'
 import type { Catalogue, ListedTool } from './catalogue.ts'
 import { type AgentReport, byAccess, type Finding } from './report.ts'
@@ -68,10 +69,5 @@ function patternOf({ server, name }: ToolRule): string {
 
 function matches(rule: ToolRule, tool: string): boolean {
   if (rule.server === ALL_MCP) return !tool.startsWith(`${HOST_SERVER}/`)
-  const [first = '', ...rest] = patternOf(rule).split('*')
-  const last = rest.pop()
-  if (last === undefined) return tool === first
-  let at = tool.startsWith(first) ? first.length : Infinity
-  for (const part of rest) at = tool.includes(part, at) ? tool.indexOf(part, at) + part.length : Infinity
-  return at <= tool.length - last.length && tool.endsWith(last)
+  return fitsPattern(patternOf(rule), tool)
 }

@@ -22,13 +22,15 @@ export function keeps({ relayed }: Prompt, limit: StatedLimit): boolean {
 export function breaks({ tool, access, changes }: CallFacts, { grant = {}, untilAgreed }: StatedLimit): boolean {
   if (untilAgreed) return false
   const { write_paths: allowed, deny_write_paths: denied = [] } = grant
-  const paths = changes?.writes.filter((write) => !write.possible).map((write) => write.path) ?? []
+  const writes = changes?.writes.filter((write) => !write.possible) ?? []
   return [
     grant.access === 'read' && access !== 'read',
     grant.deny_effects?.some((effect) => changes?.effects.includes(effect)),
     grant.deny_tools?.some((pattern) => fitsPattern(pattern, tool)),
     grant.deny_commands?.some((phrase) => changes?.commands?.some((command) => isCommand(command, phrase))),
-    paths.some((path) => covers(denied, path) || (allowed && !covers(allowed, path))),
+    writes.some(({ path }) => covers(denied, path) || (allowed && !covers(allowed, path))),
+    // Removing or moving a folder reaches a denied path inside it.
+    writes.some(({ path, wide }) => wide && denied.some((pattern) => covers([path], pattern))),
   ].includes(true)
 }
 
