@@ -4,6 +4,7 @@ import { ExactNumber, parseExact, stringifyExact } from '../../json/exact.ts'
 import { findStructureFault } from '../../json/structure.ts'
 import { isObject, type JsonObject, valueAt } from '../../json/value.ts'
 import type { Finding, FindingClass } from '../../model/finding.ts'
+import { decode } from '../sensitive/decode.ts'
 import { inspect } from '../sensitive/inspect.ts'
 import { fitToSchema } from './fit-schema.ts'
 
@@ -44,10 +45,27 @@ export function screenMessage(text: string, { redact, literals, outputSchema }: 
     restore(masked)
     message[key] = masked
     changed ||= masked !== body
-    if (isObject(masked) && masked.structuredContent !== valueAt(body, 'structuredContent') && isObject(outputSchema))
-      refit(masked, valueAt(body, 'structuredContent'), outputSchema)
+    if (!isObject(masked) || !isObject(body) || masked.structuredContent === body.structuredContent) continue
+    redactTextCopies(masked, body)
+    if (isObject(outputSchema)) refit(masked, body.structuredContent, outputSchema)
   }
   return { findings, text: changed ? stringifyExact(message) : undefined }
+}
+
+/**
+ * A server should repeat its structured content as text (MCP, Tools, "Structured Content"). In text the detectors cannot
+ * see which key a value is under, so a copy that they redacted differently is printed again from the redacted structure.
+ */
+function redactTextCopies(result: JsonObject, original: JsonObject): void {
+  if (!Array.isArray(result.content)) return
+  const plain = (json: string): string => (decode(json)?.text ?? json).replace(/\s/g, '')
+  const redacted = stringifyExact(result.structuredContent)
+  const [before, after] = [stringifyExact(original.structuredContent), redacted].map(plain)
+  result.content = result.content.map((block, at) => {
+    const text = Array.isArray(original.content) ? valueAt(original.content[at], 'text') : undefined
+    const isCopy = typeof text === 'string' && plain(text) === before
+    return isCopy && plain(block.text) !== after ? { ...block, text: redacted } : block
+  })
 }
 
 /** Clients check `structuredContent` against the tool's schema, except in an error (MCP, Tools, "Output Schema"). */

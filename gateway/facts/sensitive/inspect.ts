@@ -171,7 +171,7 @@ class Walk {
 
 function memberKind(object: JsonObject, key: string): CredentialKind | undefined {
   // Environment variables, headers and form fields often come as `{ name, value }`.
-  const name = key === 'value' ? (object.name ?? object.key) : undefined
+  const name = key === 'value' || key === 'Value' ? (object.name ?? object.key ?? object.Name ?? object.Key) : undefined
   const value = object[key]
   if (isPrivateJwkMember(object, key)) return 'token'
   if (object.kind === 'Secret' && (key === 'data' || key === 'stringData')) return 'token'

@@ -42,6 +42,13 @@ test.each([
   ['mysql -u root -p§ app', 'Tr0ub4dor'],
   ['<add key="ClearTextPassword" value="§" />', random(20)],
   ['kind: Secret\ndata:\n  url: §\n---\nkind: ConfigMap\ndata:\n  url: aGVsbG8gd29ybGQ=', random(24)],
+  ['items:\n- data:\n    url: §\n  kind: Secret\n- data:\n    url: aGVsbG8gd29ybGQ=\n  kind: ConfigMap', random(24)],
+  ['- Apply this:\nkind: Secret\ndata:\n  url: §', random(24)],
+  ['{"data": {"url": "§"}, "kind": "Secret"}', random(24)],
+  ['env:\n- name: DB_PASSWORD\n  value: §\n- name: BUILD\n  value: a1b2c3d4e5f6', random(20)],
+  ['[{"name":"API_TOKEN","value":"§"},{"value":"a1b2c3d4e5f6","name":"BUILD"}]', random(20)],
+  ['{"value": "§", "key": "API_TOKEN"}', random(20)],
+  ['{"Name": "/prod/db/password", "Type": "SecureString", "Value": "§"}', random(20)],
 ])('%j is masked', (shape, value) => {
   expect(maskText(shape.replace('§', value))).toBe(shape.replace('§', MASK))
 })
@@ -57,6 +64,7 @@ test('members are masked by the same names, and only if their values are random'
   const secret = { OPENAI_KEY: random(32), auth: btoa(`ci:${random(20)}`), 'client-key-data': random(120) }
   expect(Object.values(inspect(secret).masked)).toEqual([MASK, MASK, MASK])
   expect(inspect({ kind: 'Secret', data: { url: random(24) } }).masked.data).toBe(MASK)
+  expect(inspect({ Name: 'db-password', Value: random(20) }).masked.Value).toBe(MASK)
   const plain = { PROJECT_KEY: 'OPS', accessKey: 's', auth: 'required', key: hex(40), objectKey: random(32) }
   expect(inspect(plain).masked).toBe(plain)
 })

@@ -1,4 +1,5 @@
 // Secrets with no shape of their own, which the format of a file, a URL or a command gives away.
+import { credentialKind } from './credential-name.ts'
 import { isRealBasic } from './http-credential.ts'
 import { isPlaceholder, looksReal } from './real-value.ts'
 import { eachMatch, type Span } from './span.ts'
@@ -45,7 +46,7 @@ const PLACES: Place[] = [
 
 /** All that the patterns above need, so that most text meets none of them. */
 export const PLACE_HINT =
-  /sig(?:nature)?=|azurewebsites|auth["']?:|login|:(?:[56]432|\*):|value=|mysql|mariadb|sshpass|redis-cli|Private-Lines|kind: ["']?Secret/i
+  /sig(?:nature)?=|azurewebsites|auth["']?:|login|:(?:[56]432|\*):|value=|mysql|mariadb|sshpass|redis-cli|Private-Lines|kind"?: ?["']?Secret|value"?:/i
 
 export function findPlacedSecrets(text: string, spans: Span[]): void {
   for (const [needed, pattern, isReal] of PLACES) {
@@ -54,22 +55,52 @@ export function findPlacedSecrets(text: string, spans: Span[]): void {
       if (isReal(value)) spans.push({ class: 'secret', start: end - value.length, end })
     })
   }
-  if (text.includes('kind: ')) findKubernetesSecrets(text, spans)
+  findNamedValues(text, spans)
+  if (text.includes('kind: ')) findYamlSecrets(text, spans)
+  if (/"kind": ?"Secret"/.test(text)) findEntries(JSON_DATA, JSON_ENTRY, text, 0, spans)
 }
 
-const DOCUMENT = /^(?!---).+(?:\r?\n(?!---).*){0,2000}/gm
-const DATA = /^(?:data|stringData):\r?\n(?: .*(?:\r?\n|$)){1,2000}/gm
-const ENTRY = /^ +[\w.-]+: ["']?([^\s"']{8}[^\s"']*)/gm
+const NAME = String.raw`(?:name|key)"?: ?["']?([\w./-]{1,100})["']?`
+const BETWEEN = String.raw`[,\s]{1,80}"?`
+// The other members that AWS's parameter store prints between the two.
+const TYPE = String.raw`(?:type"?: ?"?\w{1,20}"?${BETWEEN})?`
+const VALUE = String.raw`value"?: ?["']?([^\s"']{1,8000})`
+const NAME_FIRST = new RegExp(String.raw`\b${NAME}${BETWEEN}${TYPE}${VALUE}`, 'gi')
+const VALUE_FIRST = new RegExp(String.raw`\bvalue": ?"([^\s"]{1,8000})(?=",\s{0,80}"${NAME})`, 'gi')
 
-/** The values under `data` in each YAML document that is a Secret, whatever their keys. */
-function findKubernetesSecrets(text: string, spans: Span[]): void {
-  eachMatch(DOCUMENT, text, (document) => {
-    if (!/^kind: ["']?Secret\b/m.test(document[0])) return
-    eachMatch(DATA, document[0], (data) => {
-      eachMatch(ENTRY, data[0], ([, value = ''], inData) => {
-        const end = document.index + data.index + inData
-        if (!isPlaceholder(value)) spans.push({ class: 'secret', start: end - value.length, end })
-      })
+/** A `name` beside its `value`, in JSON or YAML text. Servers send such text beside the same data as structured content. */
+function findNamedValues(text: string, spans: Span[]): void {
+  const check = (name = '', value = '', end: number): void => {
+    const kind = credentialKind(name)
+    if (kind && looksReal(value, kind)) spans.push({ class: 'secret', start: end - value.length, end })
+  }
+  eachMatch(NAME_FIRST, text, ([, name, value], end) => check(name, value, end))
+  eachMatch(VALUE_FIRST, text, ([, value, name], end) => check(name, value, end))
+}
+
+/** A YAML document, or an item of the List that kubectl prints. */
+const DOCUMENT = /^(?!---).+(?:\r?\n(?!---|- ).*){0,2000}/gm
+const YAML_DATA = /^(?:data|stringData):\r?\n(?: .*(?:\r?\n|$)){1,2000}/gm
+const ITEM_DATA = /^[ -] (?:data|stringData):\r?\n(?: {3}.*(?:\r?\n|$)){1,2000}/gm
+const YAML_ENTRY = /^ +[\w.-]+: ["']?([^\s"']{8}[^\s"']*)/gm
+// JSON text has no documents, so beside a Secret every flat `data` counts, a ConfigMap's too.
+const JSON_DATA = /"(?:data|stringData)": ?\{[^{}]*/g
+const JSON_ENTRY = /": ?"([^\s"]{8}[^\s"]*)/g
+
+function findYamlSecrets(text: string, spans: Span[]): void {
+  eachMatch(DOCUMENT, text, ({ 0: document, index }) => {
+    if (/^kind: ["']?Secret\b/m.test(document)) findEntries(YAML_DATA, YAML_ENTRY, document, index, spans)
+    if (document.startsWith('- ') && /^[ -] kind: ["']?Secret\b/m.test(document))
+      findEntries(ITEM_DATA, YAML_ENTRY, document, index, spans)
+  })
+}
+
+/** The values under a Kubernetes Secret's `data`, whatever their keys. `offset` is where `text` begins. */
+function findEntries(block: RegExp, entry: RegExp, text: string, offset: number, spans: Span[]): void {
+  eachMatch(block, text, (data) => {
+    eachMatch(entry, data[0], ([, value = ''], inData) => {
+      const end = offset + data.index + inData
+      if (!isPlaceholder(value)) spans.push({ class: 'secret', start: end - value.length, end })
     })
   })
 }
