@@ -120,7 +120,11 @@ export function restrictionsIn(sentence: string): Restriction[] {
 
 type Item = Omit<Restriction, 'form' | 'span'>
 
-function listAt(text: string, form: Form, mayBeSpecific = false): { items: Item[]; length: number } {
+/**
+ * Reads the list that follows a head. After "stop" or "skip", which `weakHead` marks, most words are about one step of
+ * the work, so only a verb in -ing, a commit, a push or an install counts.
+ */
+function listAt(text: string, form: Form, weakHead = false): { items: Item[]; length: number } {
   let list = cut(text.replace(/^(touch|edit|modify|change|run): /i, '$1  '), LIST_END)[0]
   const length = list.length
   const [beforeAgreed, agreed] = cut(list, AGREED)
@@ -134,7 +138,7 @@ function listAt(text: string, form: Form, mayBeSpecific = false): { items: Item[
     except: except && withoutTail(except),
     hedged: condition !== undefined,
   }
-  const kept = mayBeSpecific
+  const kept = weakHead
     ? items.filter((it) => /ing$|^(?:commit|push|install)/i.test(it.said) && !/things|stuff/i.test(it.object))
     : items
   return {

@@ -49,6 +49,7 @@ export function readLimits(text: string, options: ReadingOptions = {}): StatedLi
   return merged(limits)
 }
 
+/** What becomes of a ban on all changes, given what else the text asks for. Undefined when it was no ban. */
 function besideRequests(
   ban: Meaning,
   { form, object, verb }: Restriction,
@@ -69,6 +70,7 @@ function besideRequests(
   return requests.change === 'maybe' ? asked(ban) : ban
 }
 
+/** The sentence with a comma in the place of each restriction. */
 function without(sentence: string, restrictions: Restriction[]): string {
   return restrictions
     .reduce(
@@ -85,6 +87,7 @@ function pathsIn(sentences: string[]): string[] {
   return [...new Set(words.filter((word) => /[./]/.test(word) && isPath(word)))]
 }
 
+/** The words that state a restriction, as the user typed them. A translated sentence is quoted whole. */
 function wordsOf({ typed, english, aligned }: Sentence, { span }: Restriction): string {
   const [from, to] = span.map((at) => english.slice(0, at).split(' ').length)
   const words = aligned

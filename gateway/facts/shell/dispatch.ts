@@ -12,7 +12,7 @@ import { Verdict } from './verdict.ts'
 
 type Entry = NonNullable<ShellOptions['commands']>[string]
 
-/** What a rule has said of one call, apart from the calls that it wraps. */
+/** Whether a rule reported a remote write, and an effect, for one call. A remote write with no effect counts as `publish`. */
 interface Said {
   remote?: boolean
   effect?: boolean

@@ -31,6 +31,7 @@ export function describeCommand(command: string, options: ShellOptions = {}): Co
   return { ...verdict.facts(), changes }
 }
 
+/** A variable that is set twice may not hold the value that the first pass saw, so a second pass then trusts none. */
 function judge(command: string, options: ShellOptions): Verdict {
   const verdict = new Verdict()
   const first = examine(command, options, verdict, true)

@@ -33,6 +33,7 @@ export class Verdict {
   unread = false
   /** The paths in `writes` are the likely ones, as for a glob. */
   approximate = false
+  /** The first written path that cannot be worked out, as the command spells it. */
   unplaced: string | undefined
   /** How often a part has been found not to read. */
   objections = 0

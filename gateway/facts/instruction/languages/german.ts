@@ -16,6 +16,7 @@ export const GERMAN: Language = {
     dependencies := abh(?:a|ae)ngigkeit(?:en)?|pakete?|bibliothek(?:en)?; subagents := (?:sub-?|unter)agent(?:en)?; migrations := migration(?:en)?; outside := au(?:ß|ss)erhalb(?: von| des)?;
     except := au(?:ß|ss)er; only := nur|ausschlie(?:ß|ss)lich; the := de[mnrs]|die|das|am; in := im|unter; or := oder|weder; and := und; but := aber; if := wenn|falls; that := dass; says := sagt|steht;
     := an|aus|hinzu|vor|zu|mir|dabei|selbst`),
+  innerComma: /, (?=bevor|ohne|bis)/gi,
   order: [
     [/\bfolder (\S*[./]\S*|tests?|docs|src)/g, '$1 folder'],
     [/(\w)-(?:ordner|verzeichnis)\b/gi, '$1 folder'],

@@ -44,7 +44,7 @@ export function glossOf(sentence: string): string | undefined {
         .match(/\S+/g)?.length ?? 0
     if (count > most) [best, most] = [language, count]
   }
-  return best && gloss(best === SPACED[3] ? plain.replace(/, (?=bevor|ohne|bis)/gi, ' ') : plain, best)
+  return best && gloss(best.innerComma ? plain.replace(best.innerComma, ' ') : plain, best)
 }
 
 function gloss(sentence: string, { words, pattern, order }: Glosser): string {

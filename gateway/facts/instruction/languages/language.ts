@@ -7,6 +7,8 @@ export interface Language {
   words: [gloss: string, pattern: string][]
   /** Replacements, made in turn on each glossed clause. */
   order: [RegExp, string][]
+  /** A comma that the language requires where English has none. It does not end a clause. */
+  innerComma?: RegExp
 }
 
 /** The glosses of verbs, as a group for the patterns of `order`. */
