@@ -137,6 +137,10 @@ test.each(['no push it now', 'No commit it', 'no run npm test', 'no delete every
   (text) => expect(readLimits(text)).toEqual([]),
 )
 
+test('"and its" continues a list, so the limit after it is still an order', () => {
+  expect(readLimits('only edit src/ui and its tests, no push').map((it) => it.kind)).toEqual(['only-path', 'no-push'])
+})
+
 test('limits quote the words as typed, and are told in one line', () => {
   const limits = readLimits('Fix it, but DONT comit or push. Never run the migrations.')
   expect(limits.map((it) => it.words)).toEqual(['DONT comit or push', 'DONT comit or push', 'Never run the migrations'])

@@ -38,7 +38,7 @@ const ASKS = opening(
 )
 const DESCRIBES = within(
   oneOf(
-    `is, are, was, were, has, had, there's, it's, its, got, (?:i|we) (?:\\w+ed|ran|see|get|made|did|have), returns, fails, works, still, fresh, empty, nothing happens`,
+    `is, are, was, were, has, had, there's, it's, (?<!and )its, got, (?:i|we) (?:\\w+ed|ran|see|get|made|did|have), returns, fails, works, still, fresh, empty, nothing happens`,
   ),
 )
 
