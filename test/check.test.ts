@@ -23,3 +23,19 @@ test('remit check --ready fails when the gateway would never be ready', async ()
     { code: 2, stderr: expect.stringMatching(/not ready within 0.5 s.*"keys":0/) },
   ])
 })
+
+test('remit check reads the pins, without which the gateway does not start', async () => {
+  const { dir, configFile } = writeSetup({ pins: 'later/remit.lock' })
+  const check = (...args) => remit(['check', '-c', configFile, ...args])
+  const [missing, excused, underFile] = await Promise.all([
+    check('--allow-missing', configFile),
+    check('--allow-missing', join(dir, 'later')),
+    remit(['check', '-c', writeSetup({ pins: 'jwks.json/remit.lock' }).configFile]),
+  ])
+  expect(missing).toMatchObject({ code: 2, stderr: expect.stringMatching(/^pins: cannot read .* no such file/) })
+  expect(excused).toMatchObject({ code: 0, stderr: expect.stringMatching(/^Not checked: pins/) })
+  expect(underFile).toMatchObject({ code: 2, stderr: expect.stringContaining('pins: cannot read') })
+
+  expect(await remit(['tools', '--pin', '-c', configFile])).toMatchObject({ code: 0 })
+  expect(await check()).toMatchObject({ code: 0, stderr: '' })
+})

@@ -1,12 +1,15 @@
 // `remit check` finds what would stop `remit serve`, so that a deployment can fail before it replaces anything.
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { pinsSchema } from '../config/flow-schema.ts'
 import { loadConfig, loadSections } from '../config/load.ts'
 import { policySchema } from '../config/policy-schema.ts'
 import type { Config } from '../config/schema.ts'
 import { pathFrom } from '../config/values.ts'
 import { durationSchema } from '../model/duration.ts'
 import { RemitError } from '../model/errors.ts'
+import { HttpClient } from '../outbound/client.ts'
+import { readLock } from '../upstream/pins.ts'
 import type { ConfigOptions } from './options.ts'
 import { print, printError } from './output.ts'
 
@@ -15,6 +18,8 @@ interface CheckOptions extends ConfigOptions {
   offline?: boolean
   ready?: string
 }
+
+const HEALTH_BOUNDS = { maxBytes: 16 * 1024 * 1024, timeoutMs: 60_000 }
 
 export async function check({ config: file, allowMissing = [], offline, ready }: CheckOptions): Promise<void> {
   if (ready !== undefined) {
@@ -26,6 +31,7 @@ export async function check({ config: file, allowMissing = [], offline, ready }:
   const excuses = allowMissing.filter(isMissing).map((it) => (it.startsWith('/') ? `${it}/` : `variable ${it} is`))
   const skipped = new Set([
     ...(await unchecked(excuses, () => loadConfig(file))),
+    ...(await unchecked(excuses, () => checkPins(file))),
     ...(await unchecked(excuses, () => checkPolicy(file, offline))),
   ])
   for (const line of skipped) printError(`Not checked: ${line}`)
@@ -35,7 +41,7 @@ export async function check({ config: file, allowMissing = [], offline, ready }:
 /** Kubernetes mounts an optional Secret that does not exist as a folder with nothing but its own dot files. */
 function isMissing(name: string): boolean {
   if (!name.startsWith('/')) return !process.env[name]
-  return !existsSync(name) || readdirSync(name).every((it) => it.startsWith('..'))
+  return !existsSync(name) || (statSync(name).isDirectory() && readdirSync(name).every((it) => it.startsWith('..')))
 }
 
 /** Runs a check, and returns its problems that have an excuse. It throws the others. */
@@ -52,6 +58,11 @@ async function unchecked(excuses: string[], work: () => unknown): Promise<string
   }
 }
 
+function checkPins(file: string): void {
+  const { pins } = loadSections(file, (folder) => ({ pins: pinsSchema(pathFrom(folder)).optional() }))
+  if (pins) readLock(pins.file)
+}
+
 async function checkPolicy(file: string, offline = false): Promise<void> {
   const { policy } = loadSections(file, (folder) => ({ policy: policySchema(pathFrom(folder)).optional() }))
   if (!policy || (offline && policy.origin.kind === 'url')) return
@@ -65,16 +76,17 @@ async function startAndStop(config: Config, seconds: number): Promise<void> {
   // Readiness is asked on a listener of the check's own, which has no TLS and takes nobody's port.
   const tls = config.tls && { ...config.tls, listeners: config.tls.listeners.filter((it) => it !== 'health') }
   const gateway = await createGateway({ ...config, tls, health: { listen: { host: '127.0.0.1', port: 0 } } })
+  const http = new HttpClient({ direct: true })
   try {
     for (;;) {
-      const response = await fetch(`${gateway.healthUrl}/readyz`)
-      const health = await response.text()
-      if (response.ok) return
+      const { status, body } = await http.request(`${gateway.healthUrl}/readyz`, HEALTH_BOUNDS)
+      if (status === 200) return
       if (Date.now() > deadline)
-        throw new RemitError('invalid-config', `The gateway was not ready within ${seconds} s: ${health}`)
+        throw new RemitError('invalid-config', `The gateway was not ready within ${seconds} s: ${body}`)
       await sleep(250)
     }
   } finally {
+    await http.close()
     await gateway.close()
   }
 }

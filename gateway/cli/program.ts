@@ -40,7 +40,7 @@ export function buildProgram(): Command {
 
   program
     .command('check')
-    .description('check the configuration and its policy, as serve would when it starts')
+    .description('check the configuration, its pins and its policy, as serve would when it starts')
     .option('--allow-missing <names...>', 'folders and variables that may not be there yet')
     .option('--offline', 'do not fetch a policy bundle from its URL')
     .option('--ready <duration>', 'also start the gateway, give it this long to be ready, and stop it')

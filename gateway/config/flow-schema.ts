@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { effectsSchema, patternsSchema } from '../model/grant.ts'
 import { type Flow, labelsSchema, type ResultActions } from '../model/labels.ts'
@@ -33,7 +33,7 @@ export const resultsSchema: z.ZodType<ResultActions> = z.strictObject({
 /** The file may not exist yet. Its `stamp` makes a configuration differ when the pins do, so that it is reloaded. */
 export function pinsSchema(path: z.ZodType<string>): z.ZodType<{ file: string; stamp?: string }> {
   return path.transform((file) => {
-    const stats = statSync(file, { bigint: true, throwIfNoEntry: false })
+    const stats = existsSync(file) ? statSync(file, { bigint: true, throwIfNoEntry: false }) : undefined
     return { file, stamp: stats && `${stats.ino}:${stats.size}:${stats.mtimeNs}` }
   })
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { mkdir } from 'node:fs/promises'
 import { dirname, relative, resolve } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import type { Config } from '../../config/schema.ts'
@@ -28,7 +29,7 @@ export async function pin(config: Config, names: string[], options: ConfigOption
     }
     return Promise.all(wanted.map(read))
   })
-  await writeFileAtomic(file, printLock(new Map([...(names.length > 0 ? before : []), ...listed])))
+  await writeLock(file, new Map([...(names.length > 0 ? before : []), ...listed]))
   const drift = listed.flatMap(([name, tools]) =>
     before.has(name) ? driftOf(name, before.get(name) ?? [], tools) : [],
   )
@@ -42,7 +43,16 @@ export async function pin(config: Config, names: string[], options: ConfigOption
   if (!config.pins) print(`To enforce them, add to ${options.config}: pins: ${DEFAULT_LOCK}`)
 }
 
-/** Its tools in each generation of MCP that it speaks, since one server may word a definition differently for each. */
+async function writeLock(file: string, lock: Lock): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true })
+    await writeFileAtomic(file, printLock(lock))
+  } catch (error) {
+    throw new RemitError('invalid-config', `pins: cannot write ${file}: ${messageOf(error)}. Name another file.`)
+  }
+}
+
+/** An upstream's tools in each generation of MCP that it speaks, since one server may word a definition differently for each. */
 export async function definitionsOf({ connection }: Upstream, listed?: unknown[]): Promise<Definition[]> {
   const usual = listed ?? (await connection.listTools())
   const stateless = await connection.listTools({ modern: true, version: MODERN_REVISION }).catch(() => [])
