@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { JWK } from 'jose'
+import writeFileAtomic from 'write-file-atomic'
 import { parseKeySet } from '../caller/key-set.ts'
 import { readTextFile } from '../config/text-file.ts'
 import { codeOf, messageOf, RemitError } from '../model/errors.ts'
@@ -33,9 +34,8 @@ export function writeKey(file: string, jwksFile: string | undefined, alg?: Algor
     for (const path of [file, jwksFile]) if (path) mkdirSync(dirname(path), { recursive: true })
     writeFileSync(file, `${JSON.stringify(jwk, null, 2)}\n`, { mode: 0o600, flag: 'wx' })
     if (!jwksFile) return publicJwk
-    // Renamed into place, because a running gateway may read it at any moment.
-    writeFileSync(`${jwksFile}.new`, `${JSON.stringify({ ...set, keys: [...set.keys, publicJwk] }, null, 2)}\n`)
-    renameSync(`${jwksFile}.new`, jwksFile)
+    // The JWKS is replaced in one step, because a running gateway may read it at any moment.
+    writeFileAtomic.sync(jwksFile, `${JSON.stringify({ ...set, keys: [...set.keys, publicJwk] }, null, 2)}\n`)
     return publicJwk
   } catch (error) {
     const exists = `${file} exists, and a key is never overwritten. Name another file with --out.`

@@ -1,5 +1,6 @@
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
-import { basename, dirname, join } from 'node:path'
+import { mkdir, readFile } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import writeFileAtomic from 'write-file-atomic'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import { decodeText } from '../../model/text.ts'
 import { pack } from '../../policy/operator/bundle/archive.ts'
@@ -40,15 +41,12 @@ async function readKey(file: string): Promise<SigningKey> {
   }
 }
 
-/** In one step, as a gateway may be polling the file. */
+/** The file is replaced in one step, because a gateway may be polling it. */
 async function replace(file: string, bytes: Uint8Array): Promise<void> {
-  const partial = join(dirname(file), `.${basename(file)}.${process.pid}`)
   try {
     await mkdir(dirname(file), { recursive: true })
-    await writeFile(partial, bytes)
-    await rename(partial, file)
+    await writeFileAtomic(file, Buffer.from(bytes))
   } catch (thrown) {
-    await rm(partial, { force: true }).catch(() => {})
     throw new RemitError('invalid-usage', `Cannot write ${file}: ${messageOf(thrown)}. Choose another with --output.`)
   }
 }
