@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { parse } from 'yaml'
 import { folder, opa, open, policyCommand, rego, write } from './support.ts'
 
@@ -27,6 +27,18 @@ test('a mistake under policy: is named, and no other folder is tested in its pla
   const config = join(folder({ 'remit.yaml': 'policy: { dirr: rules }\n' }), 'remit.yaml')
   await expect(policyCommand('test', '-c', config)).rejects.toThrow(/under policy: dirr: unknown key; did you mean dir/)
 })
+
+test.each([['init'], ['test'], ['eval', '--log', 'log.jsonl']])(
+  'policy %s reads the file in REMIT_CONFIG, and does not quote a line that may hold a credential',
+  async (...args) => {
+    const dir = folder({ 'other.yaml': 'upstreams:\n  a: { headers: { Key: "s3cret-value" } url: x\n' })
+    vi.stubEnv('REMIT_CONFIG', join(dir, 'other.yaml'))
+    onTestFinished(() => vi.unstubAllEnvs())
+    const { message } = await policyCommand(...args, ...(args[0] === 'init' ? [dir] : [])).catch((error) => error)
+    expect(message).toContain('other.yaml:2:')
+    expect(message).not.toContain('s3cret')
+  },
+)
 
 describe.skipIf(!opa)('policy test and build', () => {
   test('the first policy passes its tests, and builds the same signed bundle that a gateway accepts', async () => {

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 
 const OPA = ['--opa <program>', 'the opa program (default: policy.opa, else opa on PATH)'] as const
 const JSON_OUTPUT = ['--json', 'print JSON'] as const
-const CONFIG = ['-c, --config <file>', 'the configuration (default: remit.yaml)'] as const
+const CONFIG = ['-c, --config <file>', 'the configuration (default: $REMIT_CONFIG, else remit.yaml)'] as const
 const DIR = ['[dir]', "the policy's folder (default: policy.dir, else policies)"] as const
 
 export function registerPolicy(program: Command): void {

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, relative, sep } from 'node:path'
 import { isMap, parseDocument, stringify } from 'yaml'
+import { YamlFile } from '../../config/yaml-file.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import { print, printJson } from '../output.ts'
-import { configPath, type PolicyOptions, readConfigFile } from './settings.ts'
+import { configPath, configText, type PolicyOptions } from './settings.ts'
 
 const SHIPPED = new URL('../../../policies-rego/', import.meta.url)
 const FILES = {
@@ -14,10 +15,10 @@ const FILES = {
 
 export function init(dir: string, options: PolicyOptions): void {
   const config = configPath(options)
-  const found = options.config !== undefined || existsSync(config)
+  const text = configText(options)
   const folder = relative(dirname(config), dir).replaceAll(sep, '/') || '.'
   // Worked out first, so that a configuration that cannot be edited leaves nothing half done.
-  const edited = found ? readConfigFile(config, (text) => withPolicy(text, folder)) : undefined
+  const edited = text === undefined ? undefined : withPolicy(config, text, folder)
   const written = writeFolder(dir)
   if (edited !== undefined) save(config, edited)
 
@@ -27,8 +28,8 @@ export function init(dir: string, options: PolicyOptions): void {
   }
   for (const file of written) print(`Wrote ${file}`)
   const section = `policy: { dir: ${folder} }`
-  if (edited !== undefined) print(`Added ${section} to ${config}. A gateway that is running needs one restart.`)
-  else if (found) print(`${config} already names a policy, and is unchanged. For this one, set ${section}`)
+  if (edited !== undefined) print(`Added ${section} to ${config}.`)
+  else if (text !== undefined) print(`${config} already names a policy, and is unchanged. For this one, set ${section}`)
   else print(`There is no ${config} here. Add this to your configuration: ${section}`)
   print(`Next: edit ${join(dir, 'policy.rego')}, then run \`remit policy test\` and \`remit serve\`.`)
 }
@@ -52,9 +53,8 @@ function writeFolder(dir: string): string[] {
 }
 
 /** The configuration with a `policy:` key, or undefined if it has one. */
-function withPolicy(text: string, dir: string): string | undefined {
-  const document = parseDocument(text)
-  if (document.errors[0]) throw document.errors[0]
+function withPolicy(file: string, text: string, dir: string): string | undefined {
+  const { document } = new YamlFile(file, text)
   if (document.has('policy')) return undefined
   // Appending keeps every byte that was there. It does not suit JSON, or a document with an end marker.
   const newline = text.includes('\r\n') ? '\r\n' : '\n'
@@ -62,7 +62,7 @@ function withPolicy(text: string, dir: string): string | undefined {
     text + `${text.endsWith('\n') ? '' : '\n'}\n${stringify({ policy: { dir } })}`.replaceAll('\n', newline)
   const check = parseDocument(appended)
   if (check.errors.length === 0 && check.has('policy')) return appended
-  if (!isMap(document.contents)) throw new Error('expected a map of keys and values')
+  if (!isMap(document.contents)) throw new RemitError('invalid-config', `${file}: expected a map of keys and values`)
   document.set('policy', { dir })
   return text.trimStart().startsWith('{"') || /^\s*\{\s+"/.test(text)
     ? `${JSON.stringify(document, null, 2)}\n`

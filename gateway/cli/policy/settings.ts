@@ -1,12 +1,15 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+// What the `remit policy` commands take from the configuration. They run in CI, where its secrets may not exist.
+import { existsSync, statSync } from 'node:fs'
 import { dirname, relative, resolve } from 'node:path'
-import { parse } from 'yaml'
-import { z } from 'zod'
+import { expand } from '../../config/expand.ts'
+import { DEFAULT_CONFIG_FILE } from '../../config/load.ts'
 import { policySchema } from '../../config/policy-schema.ts'
+import { readTextFile } from '../../config/text-file.ts'
+import { pathFrom } from '../../config/values.ts'
+import { YamlFile } from '../../config/yaml-file.ts'
 import { valueAt } from '../../json/value.ts'
-import { messageOf, RemitError } from '../../model/errors.ts'
+import { RemitError } from '../../model/errors.ts'
 import { check, summarise } from '../../model/problems.ts'
-import { decodeText } from '../../model/text.ts'
 import type { Toolchain } from '../../policy/operator/compile/opa.ts'
 import { type Bounds, DEFAULT_BOUNDS, type PolicySettings } from '../../policy/operator/settings.ts'
 
@@ -17,7 +20,19 @@ export interface PolicyOptions {
 }
 
 export function configPath({ config }: PolicyOptions): string {
-  return config ?? 'remit.yaml'
+  return config ?? (process.env.REMIT_CONFIG || DEFAULT_CONFIG_FILE)
+}
+
+/** Undefined if there is no configuration, unless `--config` named one. */
+export function configText(options: PolicyOptions): string | undefined {
+  const file = configPath(options)
+  return options.config !== undefined || existsSync(file) ? readTextFile(file) : undefined
+}
+
+/** The configuration before any schema is applied. A reference that cannot be filled in stays as it is. */
+export function uncheckedConfig(options: PolicyOptions): unknown {
+  const file = configPath(options)
+  return expand(new YamlFile(file, configText(options) ?? '').value() ?? {}, dirname(file), process.env).value
 }
 
 /** The folder that a command works on, and how to compile and bound it. */
@@ -40,27 +55,12 @@ export function candidateSettings(path: string | undefined, options: PolicyOptio
   return { origin: isBundle ? { kind: 'file', path: dir } : { kind: 'dir', path: dir, opa }, pollMs: 60_000, bounds }
 }
 
-/** The `policy:` section alone, so that testing a policy in CI needs none of the secrets that the rest refers to. */
 function configuredPolicy(options: PolicyOptions): PolicySettings | undefined {
   const file = configPath(options)
-  if (options.config === undefined && !existsSync(file)) return undefined
-  const section = valueAt(readConfigFile(file, parse), 'policy')
-  const path = z.string().transform((it) => resolve(dirname(file), expandVariables(it)))
-  const checked = check(policySchema(path), section)
+  const section = valueAt(uncheckedConfig(options), 'policy')
+  const checked = check(policySchema(pathFrom(dirname(file))), section)
   if (checked.ok) return checked.value
   // A bundle's settings say nothing about a folder, and may refer to secrets that are not here.
   if (section === undefined || valueAt(section, 'bundle') !== undefined) return undefined
   throw new RemitError('invalid-config', `${file}, under policy: ${summarise(checked.problems)}`)
-}
-
-function expandVariables(text: string): string {
-  return text.replace(/\$\{(\w+)\}/g, (reference, name: string) => process.env[name] ?? reference)
-}
-
-export function readConfigFile<T>(file: string, read: (text: string) => T): T {
-  try {
-    return read(decodeText(readFileSync(file)))
-  } catch (thrown) {
-    throw new RemitError('invalid-config', `Cannot read ${file}: ${messageOf(thrown)}`)
-  }
 }
