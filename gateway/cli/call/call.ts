@@ -1,13 +1,15 @@
 // `remit call files/write_file path=a.txt content=hi` makes one real call, through the door that any MCP client uses.
+import { randomUUID } from 'node:crypto'
 import { EventEmitter } from 'node:events'
 import { text } from 'node:stream/consumers'
 import { loadConfig } from '../../config/load.ts'
 import { statePath } from '../../config/state-dir.ts'
 import { httpUrl } from '../../config/values.ts'
 import type { Events } from '../../decide/events.ts'
+import { urlOf } from '../../http/listener.ts'
 import { parseExact, stringifyExact } from '../../json/exact.ts'
 import { isObject, type JsonObject, tryParse, valueAt } from '../../json/value.ts'
-import type { Decision } from '../../model/decision.ts'
+import { type Decision, explain } from '../../model/decision.ts'
 import { grantOf } from '../grant.ts'
 import type { ConfigOptions, GrantOptions, JsonOptions } from '../options.ts'
 import { oneLine, print, printJson } from '../output.ts'
@@ -33,6 +35,9 @@ interface Called {
   recorded?: Decision
 }
 
+/** A running gateway does not tell the id of a decision to allow. */
+type ShownDecision = Omit<Decision, 'id'> & { id?: string }
+
 const HEADINGS = { allow: 'ALLOWED', deny: 'REFUSED', ask: 'HELD' }
 const ANY_LOOPBACK_PORT = { host: '127.0.0.1', port: 0 }
 
@@ -40,7 +45,8 @@ export async function call(name: string, words: string[], options: CallOptions):
   const [, server, tool] = /^([^/]+)\/(.+)$/s.exec(name) ?? []
   if (!server || !tool) throw usage(`Name the tool as server/tool, not ${name}. \`remit tools --all\` lists the names.`)
   if (options.token === '-' && words.includes('-')) throw usage('Only one of the token and the arguments can be -.')
-  const request = { server, tool, args: await argumentsOf(words), token: await tokenOf(options) }
+  const run = options.token === undefined ? (options.run ?? randomUUID()) : undefined
+  const request = { server, tool, args: await argumentsOf(words), token: await tokenOf(options, run) }
   const { answer, recorded } = await (options.gateway
     ? throughRunningGateway(options.gateway, request)
     : throughOwnGateway(options.config, request))
@@ -48,11 +54,13 @@ export async function call(name: string, words: string[], options: CallOptions):
   const { result, error } = answer
   // An upstream can write anything in its answer, so the gateway's own record comes first.
   const stated = [valueAt(result, '_meta', 'remit/decision'), valueAt(error, 'data')].find(isDecision)
-  const decision = recorded ?? stated ?? { outcome: 'allow' as const, reasons: [], warnings: [] }
+  const decision: ShownDecision = recorded ?? stated ?? { outcome: 'allow', reasons: [], warnings: [] }
   if (decision.outcome !== 'allow' || error || valueAt(result, 'isError')) process.exitCode = 1
   if (options.json) return printJson({ decision, result, error })
-  printDecision(name, decision)
-  if (decision.outcome === 'allow') print(`\n${textOf(answer)}`)
+  printDecision(name, decision, run)
+  // A refusal's text only repeats its reasons. The text of a withheld result also says that the call took effect.
+  const shown = textOf(answer)
+  if (decision.outcome === 'allow' || !shown.endsWith(explain({ id: '', ...decision }))) print(`\n${shown}`)
 }
 
 async function argumentsOf(words: string[]): Promise<JsonObject> {
@@ -79,9 +87,9 @@ function entriesOf(word: string): [string, unknown][] {
   return [[name, value]]
 }
 
-function tokenOf(options: CallOptions): Promise<string> {
+function tokenOf(options: CallOptions, newRun: string | undefined): Promise<string> {
   const { token, run, user, instruction, key, issuer } = options
-  if (token === undefined) return rootToken({ ...options, ttl: '1h' })
+  if (token === undefined) return rootToken({ ...options, run: newRun, ttl: '1h' })
   if (grantOf(options) ?? run ?? user ?? instruction ?? key ?? issuer)
     throw usage('Give either --token, or the flags that describe a new run.')
   return readToken(token)
@@ -104,16 +112,28 @@ async function throughOwnGateway(file: string, request: ToolCall): Promise<Calle
   const { createGateway } = await import('../../server.ts')
   const events: Events = new EventEmitter()
   let recorded: Decision | undefined
-  events.on('decided', ({ record: { input, result } }) => {
-    if (input.kind === 'tool' || result.outcome !== 'allow') recorded = result
+  let called = false
+  // The handshake may be refused before the call. What is decided after it, as the session is closed, is not about it.
+  events.on('decided', ({ record: { input, result, enforced } }) => {
+    if (called) return
+    called = input.method === 'tools/call'
+    const { reasons, warnings } = result
+    // In observe mode the record says what would have been refused, and the call goes through.
+    const decision: Decision = enforced
+      ? result
+      : { ...result, outcome: 'allow', reasons: [], warnings: [...reasons, ...warnings] }
+    if (called || decision.outcome !== 'allow') recorded = decision
   })
+  // A notification of a held call must link to the console of `remit serve`, since this gateway is about to stop.
+  const { admin, tls } = config
+  const public_url = admin.public_url ?? urlOf(admin.listen, tls?.listeners.includes('admin'))
   // Rotating and uploading the log are left to `remit serve`, and standard output is for the answer.
   const { upload, max_size, max_files, ...decisionLog } = config.decision_log
   const gateway = await createGateway(
     {
       ...config,
       listen: ANY_LOOPBACK_PORT,
-      admin: { ...config.admin, listen: ANY_LOOPBACK_PORT },
+      admin: { ...admin, public_url, listen: ANY_LOOPBACK_PORT },
       health: undefined,
       tls: undefined,
       fleet: { enabled: false },
@@ -143,13 +163,15 @@ function isDecision(value: unknown): value is Decision {
   )
 }
 
-function printDecision(name: string, decision: Omit<Decision, 'id'> & { id?: string }): void {
+function printDecision(name: string, decision: ShownDecision, run: string | undefined): void {
   const { id, outcome, reasons, warnings, approval } = decision
   print(oneLine(`${HEADINGS[outcome]} ${name}`))
   for (const { rule, message } of reasons) print(`  ${oneLine(`${message} [${rule}]`)}`)
   for (const { rule, message } of warnings) print(`  ${oneLine(`Warning: ${message} [${rule}]`)}`)
-  if (outcome === 'ask' && approval)
-    print(`  Answer with \`remit approvals approve ${approval.id}\`, and repeat the call in the same run.`)
+  if (outcome === 'ask' && approval) {
+    const same = run === undefined ? 'the same token' : `\`--run ${run}\``
+    print(`  Answer with \`remit approvals approve ${approval.id}\`, and repeat the call with ${same}.`)
+  }
   if (id) print(`  Decision ${id}`)
 }
 
