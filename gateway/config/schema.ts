@@ -34,6 +34,8 @@ import {
 
 const MIB = 1024 * 1024
 
+export const listenSchema = address.default({ host: '127.0.0.1', port: 8787 })
+
 export const adminSchema = section(
   z.strictObject({
     listen: address.default({ host: '127.0.0.1', port: 8788 }),
@@ -60,7 +62,7 @@ export function configSchema(folder: string) {
   const path = pathFrom(folder)
   const schema = z
     .strictObject({
-      listen: address.default({ host: '127.0.0.1', port: 8787 }),
+      listen: listenSchema,
       admin: adminSchema,
       health: z.strictObject({ listen: address }).optional(),
       tls: tlsSchema(path).optional(),

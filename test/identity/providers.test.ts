@@ -4,7 +4,8 @@ import { expect, test } from 'vitest'
 import { loadConfig } from '../../gateway/index.ts'
 import { RefusedError, startRun } from '../../gateway/sdk/index.ts'
 import { generateKey, importSigningKey } from '../../gateway/token/keys.ts'
-import { ISSUER, startGateway } from '../support/gateway.ts'
+import { remit } from '../support/cli.ts'
+import { ISSUER, startGateway, writeSetup } from '../support/gateway.ts'
 import { post, tryTool } from '../support/mcp.ts'
 import { startMock } from '../support/mock-upstream.ts'
 import { accessToken, LOGIN, provider } from './support.ts'
@@ -169,4 +170,20 @@ test("an issuer's claims pass down, through the gateway and offline, and Ed25519
     .setProtectedHeader({ alg: 'Ed25519', typ: 'remit+jwt' })
     .sign(importSigningKey(privateKey).privateKey)
   expect(await tryTool(gateway, token, 'read')).toBe('allow')
+})
+
+test("remit token inspect says why a provider's access token is refused", async () => {
+  const { dir: cwd } = writeSetup({ identity_providers: [provider()], oauth: { public_url: 'https://remit.example' } })
+  const inspect = async (claims) => remit(['token', 'inspect', await accessToken(claims)], { cwd })
+  expect(
+    await Promise.all([
+      inspect(),
+      inspect({ aud: 'api://other' }),
+      inspect({ aud: 'https://remit.example/mcp/files' }),
+    ]),
+  ).toMatchObject([
+    { code: 0, stdout: expect.stringMatching(/^valid +yes.*\nsub +"ana"/s) },
+    { code: 1, stdout: expect.stringContaining('must be api://remit') },
+    { code: 0 },
+  ])
 })

@@ -8,13 +8,15 @@ import { fixedKeys } from '../../caller/key-set.ts'
 import { issuersSchema, providersSchema } from '../../config/issuer-schema.ts'
 import { keyFile } from '../../config/key-file.ts'
 import { loadSections } from '../../config/load.ts'
-import { stateDirSchema } from '../../config/schema.ts'
+import { listenSchema, stateDirSchema } from '../../config/schema.ts'
 import { existingSigningKeys } from '../../config/state-dir.ts'
-import { pathFrom } from '../../config/values.ts'
+import { pathFrom, publicUrl } from '../../config/values.ts'
+import { isLoopback } from '../../http/headers.ts'
+import { urlOf } from '../../http/listener.ts'
 import { chainExpiry } from '../../model/chain.ts'
 import { messageOf } from '../../model/errors.ts'
 import { type Claims, DEFAULT_AUDIENCE, GATEWAY_ISSUER } from '../../token/claims.ts'
-import { readClaims } from '../../token/read.ts'
+import { readClaims, readPayload } from '../../token/read.ts'
 import type { ConfigOptions, JsonOptions } from '../options.ts'
 import { oneLine, print, printJson } from '../output.ts'
 import { printTable } from '../table.ts'
@@ -23,12 +25,22 @@ import { readToken } from './common.ts'
 
 export async function inspect(given: string | undefined, { config, json }: ConfigOptions & JsonOptions): Promise<void> {
   const token = await readToken(given)
-  const claims = readClaims(token)
+  const payload = readPayload(token)
+  // An identity provider's access token has no chain.
+  const claims = 'remit' in payload ? readClaims(token) : undefined
   const checked = existsSync(config)
   const error = checked ? await verify(token, config) : undefined
   if (error) process.exitCode = 1
-  if (json) printJson({ header: decodeProtectedHeader(token), claims, valid: checked ? !error : null, error })
-  else show(claims, checked ? (error ? `no. ${error}` : `yes, by ${config}`) : `not checked, as there is no ${config}`)
+  const valid = checked ? (error ? `no. ${error}` : `yes, by ${config}`) : `not checked, as there is no ${config}`
+  if (json)
+    printJson({
+      header: decodeProtectedHeader(token),
+      claims: claims ?? payload,
+      valid: checked ? !error : null,
+      error,
+    })
+  else if (claims) show(claims, valid)
+  else showAccessToken(payload, valid)
 }
 
 async function verify(token: string, file: string): Promise<string | undefined> {
@@ -38,6 +50,8 @@ async function verify(token: string, file: string): Promise<string | undefined> 
     identity_providers: providersSchema(pathFrom(folder)),
     signing_keys: z.array(keyFile(pathFrom(folder))).optional(),
     state_dir: stateDirSchema(folder),
+    oauth: z.object({ public_url: publicUrl }).optional(),
+    listen: listenSchema,
   }))
   const issuers = new Map([[GATEWAY_ISSUER, fixedKeys(existingSigningKeys(config).map((key) => key.publicJwk))]])
   for (const it of [...config.issuers, ...config.identity_providers])
@@ -47,15 +61,27 @@ async function verify(token: string, file: string): Promise<string | undefined> 
       audience: config.audience,
       issuers,
       settings: config,
+      publicUrl: () => config.oauth?.public_url ?? (isLoopback(config.listen.host) ? urlOf(config.listen) : undefined),
       masker: new Masker('masked', []),
       clock: Date.now,
-    }).authenticate(token)
+    }).authenticate(token, routeIn(token))
     return chainExpiry(chain) * 1000 <= Date.now() ? 'A link of its chain has expired.' : undefined
   } catch (error) {
     return messageOf(error)
   } finally {
     await Promise.all([...issuers.values()].map((source) => source.close()))
   }
+}
+
+/** An MCP client's access token may be for one upstream's route alone, and is then checked as that route would. */
+function routeIn(token: string): string | undefined {
+  return /\/mcp\/([\w.-]+)/.exec(String(readPayload(token).aud))?.[1]
+}
+
+function showAccessToken(payload: Record<string, unknown>, valid: string): void {
+  const text = (name: string, value: unknown): string =>
+    name === 'exp' && typeof value === 'number' ? `${value} (${relativeTime(value)})` : JSON.stringify(value)
+  printTable([['valid', valid], ...Object.entries(payload).map(([name, value]) => [name, text(name, value)])])
 }
 
 function show({ iss, sub, exp, remit }: Claims, valid: string): void {
