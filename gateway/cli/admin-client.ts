@@ -11,7 +11,7 @@ import { pathFrom } from '../config/values.ts'
 import { urlOf } from '../http/listener.ts'
 import { readCertificates } from '../http/tls.ts'
 import { parseExact } from '../json/exact.ts'
-import { tryParse, valueAt } from '../json/value.ts'
+import { isObject, tryParse, valueAt } from '../json/value.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
 import { HttpClient } from '../outbound/client.ts'
 import type { AdminOptions } from './options.ts'
@@ -39,17 +39,14 @@ export async function askAdmin<T>(
         `Cannot reach the admin listener at ${url} (${messageOf(error)}). Is \`remit serve\` running?`,
       )
     })
+  const { status, statusText } = response
   const answer = tryParse(response.body.toString(), parseExact)
-  if (response.status >= 200 && response.status < 300) return answer as T
-  if (response.status === 401)
-    throw new RemitError(
-      'refused',
-      `The gateway at ${url} refused the admin token. Check admin.token or REMIT_ADMIN_TOKEN.`,
-    )
-  throw new RemitError(
-    'refused',
-    String(valueAt(answer, 'error', 'message') ?? `${url} answered ${response.statusText}.`),
-  )
+  // A proxy's sign-in page also comes with 200, and must not be taken for a change that was made.
+  if (status === 204 || (status < 300 && isObject(answer))) return answer as T
+  const why = String(valueAt(answer, 'error', 'message') ?? `${url} answered ${statusText}, and not as Remit does.`)
+  if (status !== 401) throw new RemitError('refused', why)
+  const advice = 'Check admin.token, or pass --admin-url and set REMIT_ADMIN_TOKEN.'
+  throw new RemitError('refused', `The gateway at ${url} refused the admin token. ${advice} It said: ${why}`)
 }
 
 function locate({ config: file, adminUrl }: AdminOptions): { url: string; token: string; tls?: ConnectionOptions } {

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { freePort, remit } from '../support/cli.ts'
 import { writeSetup } from '../support/gateway.ts'
 import { tryTool } from '../support/mcp.ts'
+import { startReceiver } from '../support/receiver.ts'
 import { starter } from './support.ts'
 
 // With no admin token in the configuration, so that the commands find the one that the gateway made.
@@ -66,5 +67,15 @@ test('they say so when no gateway is running', async () => {
   expect(await remit(['runs', 'list'], { cwd: dir })).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('Is `remit serve` running?'),
+  })
+})
+
+test('a 200 that is not from a gateway is not reported as a change', async () => {
+  const { url } = await startReceiver([200])
+  const env = { REMIT_ADMIN_URL: url, REMIT_ADMIN_TOKEN: 'any' }
+  expect(await remit(['runs', 'unlabel', 'standup', 'private'], { env })).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('not as Remit does'),
   })
 })
