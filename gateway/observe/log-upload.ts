@@ -22,9 +22,9 @@ export interface UploadSettings {
 
 export interface UploadParts {
   file: string
-  /** Where it keeps how far the collector has got. */
+  /** The file that records how much of the log the collector has taken. */
   placeFile: string
-  /** The current ones, so that a rotated credential applies. Undefined pauses it. */
+  /** The settings of the current snapshot, so that a reload applies. Undefined pauses the upload. */
   settings(): UploadSettings | undefined
   registry: Registry
   log: Logger
@@ -44,11 +44,11 @@ export class LogUpload {
   error: string | undefined
   readonly #parts: UploadParts
   readonly #series: LogSeries
-  readonly #http: HttpClient
   readonly #failures: Counter
   readonly #closing = new AbortController()
   readonly #givingUp = new AbortController()
   readonly #running: Promise<void>
+  #client: { ca: string | undefined; http: HttpClient } | undefined
   #batchBytes = BATCH_BYTES
   #caughtUpAt = performance.now()
   #sentFiles: string[] = []
@@ -61,7 +61,6 @@ export class LogUpload {
   private constructor(parts: UploadParts, series: LogSeries) {
     this.#parts = parts
     this.#series = series
-    this.#http = new HttpClient({ tls: { ca: parts.settings()?.ca_file } })
     const registers = [parts.registry]
     const gauge = (name: string, help: string, read: (bytes: number) => number): Gauge =>
       new Gauge({
@@ -93,7 +92,7 @@ export class LogUpload {
     this.#closing.abort()
     await this.#running
     clearTimeout(timer)
-    await Promise.all([this.#series.close(), this.#http.close()])
+    await Promise.all([this.#series.close(), this.#client?.http.close()])
   }
 
   async #run(): Promise<void> {
@@ -118,6 +117,12 @@ export class LogUpload {
     }
   }
 
+  /** A reload may name another CA. The last client has nothing in flight, and its connections close by themselves. */
+  #httpFor({ ca_file: ca }: UploadSettings): HttpClient {
+    if (!this.#client || this.#client.ca !== ca) this.#client = { ca, http: new HttpClient({ tls: { ca } }) }
+    return this.#client.http
+  }
+
   /** False when there was nothing to send. */
   async #sendBatch(): Promise<boolean> {
     const settings = this.#parts.settings()
@@ -130,7 +135,7 @@ export class LogUpload {
       .toString()
       .split('\n')
       .filter((line) => tryParse(line) !== undefined)
-    const { status, statusText } = await this.#http.request(settings.url, {
+    const { status, statusText } = await this.#httpFor(settings).request(settings.url, {
       method: 'POST',
       headers: { ...settings.headers, 'content-type': 'application/json', 'content-encoding': 'gzip' },
       body: await promisify(gzip)(`[${records.join(',')}]`),

@@ -1,11 +1,13 @@
 import { once } from 'node:events'
-import { readdirSync, readFileSync, renameSync } from 'node:fs'
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
+import { createServer as createSecureServer } from 'node:https'
 import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { gunzipSync } from 'node:zlib'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { call, until, withMock } from '../mcp/support.ts'
+import { loadConfig } from '../../gateway/config/load.ts'
+import { call, certificate, until, withMock } from '../mcp/support.ts'
 import { startGateway } from '../support/gateway.ts'
 import { tryTool } from '../support/mcp.ts'
 
@@ -125,4 +127,19 @@ test('a collector that was down gets every record later, through rotations and a
   expect(collector.bodies.flat()).toEqual(written)
   expect(collector.headers[0]).toMatchObject({ ...upload.headers, 'content-encoding': 'gzip' })
   expect(JSON.stringify(written)).not.toContain('collector-secret')
+})
+
+test("a reload changes the collector's CA", async () => {
+  const [own, other] = [certificate(), certificate()]
+  const server = createSecureServer(own, (_, response) => response.end())
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  const upload = { url: `https://127.0.0.1:${server.address().port}`, ca_file: other.ca_file }
+  const { gateway, root } = await withMock({ settings: { decision_log: { file: 'decisions.jsonl', upload } } })
+  const error = async () => (await gateway.health()).body.decision_log.upload_error
+  await tryTool(gateway, root, 'read')
+  await until(async () => expect(await error()).toBeDefined())
+  writeFileSync(other.ca_file, own.ca)
+  await gateway.reload(loadConfig(gateway.configFile))
+  await until(async () => expect(await error()).toBeUndefined())
 })
