@@ -42,8 +42,11 @@ export const OAUTH_TIMEOUT_MS = 8000
 const MAX_ANSWER_BYTES = 256 * 1024
 
 /** Options for oauth4webapi that reach only the origins that `allows` passes. `advice` says how to allow another. */
-export function fencedRequests(http: HttpClient, allows: (origin: string) => boolean, advice: string): Requests {
-  const send = http.asFetch({ maxBytes: MAX_ANSWER_BYTES, timeoutMs: OAUTH_TIMEOUT_MS })
+export function fencedRequests(
+  httpFor: (origin: string) => HttpClient,
+  allows: (origin: string) => boolean,
+  advice: string,
+): Requests {
   const check = (url: string): void => {
     const origin = URL.canParse(url) ? new URL(url).origin : 'an invalid address'
     if (!allows(origin)) throw new OAuthFailure(`it leads to ${origin}, which is not allowed; ${advice}`)
@@ -54,8 +57,10 @@ export function fencedRequests(http: HttpClient, allows: (origin: string) => boo
     [oauth.allowInsecureRequests]: true,
     async [oauth.customFetch](url, init) {
       check(url)
+      const { origin } = new URL(url)
+      const send = httpFor(origin).asFetch({ maxBytes: MAX_ANSWER_BYTES, timeoutMs: OAUTH_TIMEOUT_MS })
       return send(url, init).catch((error: unknown) => {
-        throw new OAuthFailure(`cannot reach ${new URL(url).origin}: ${messageOf(error)}`)
+        throw new OAuthFailure(`cannot reach ${origin}: ${messageOf(error)}`)
       })
     },
   }

@@ -1,4 +1,5 @@
 // How each kind of `auth` gets a token from an authorization server.
+import { rootCertificates } from 'node:tls'
 import { HttpClient } from '../outbound/client.ts'
 import { type AuthSettings, BEARER_TOKEN, type TokenEndpointSettings } from '../upstream/credential.ts'
 import type { UpstreamSettings } from '../upstream/transport.ts'
@@ -10,10 +11,19 @@ const ACCESS_TOKEN = 'urn:ietf:params:oauth:token-type:access_token'
 const ASSUMED_SECONDS = 300
 const MAX_MARGIN_MS = 300_000
 
-export function requestsTo(allows: (origin: string) => boolean, { auth, ca }: UpstreamSettings): Requests {
-  // Only `oauth` speaks to the upstream itself, whose authorization server is then usually under the same CA.
-  const http = new HttpClient({ tls: { ca: auth?.oauth ? [auth.ca, ca].join('\n').trim() || undefined : auth?.ca } })
-  return fencedRequests(http, allows, "list it under the upstream's auth.oauth.discovery_origins")
+export function requestsTo(allows: (origin: string) => boolean, settings: UpstreamSettings): Requests {
+  const httpFor = (origin: string): HttpClient => new HttpClient({ tls: { ca: trustedAt(origin, settings) } })
+  return fencedRequests(httpFor, allows, "list it under the upstream's auth.oauth.discovery_origins")
+}
+
+/**
+ * The CAs to trust at one origin, or undefined for the default. Only `oauth` speaks to the upstream as well as to its
+ * authorization server. Each has its own `ca_file`, or else the public CAs, and often the two share a private CA.
+ */
+export function trustedAt(origin: string, { url, ca, auth }: UpstreamSettings): string | string[] | undefined {
+  if (!auth?.oauth) return auth?.ca
+  const [own, other] = origin === new URL(url ?? '').origin ? [ca, auth.ca] : [auth.ca, ca]
+  return other ? [...(own ? [own] : rootCertificates), other] : own
 }
 
 /** `askedAt` is when the request left, so the token is never taken to last longer than it does. */

@@ -78,7 +78,7 @@ export class SignIn {
     const http = new HttpClient({ tls: ca_file ? { ca: await readFile(ca_file) } : {} })
     const origins = [new URL(issuer).origin, ...discovery_origins]
     const requests = fencedRequests(
-      http,
+      () => http,
       (it) => origins.includes(it),
       "list it under the provider's discovery_origins",
     )
