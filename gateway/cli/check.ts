@@ -12,6 +12,7 @@ import { HttpClient } from '../outbound/client.ts'
 import { readLock } from '../upstream/pins.ts'
 import type { ConfigOptions } from './options.ts'
 import { print, printError } from './output.ts'
+import { usage } from './wording.ts'
 
 interface CheckOptions extends ConfigOptions {
   allowMissing?: string[]
@@ -24,7 +25,7 @@ const HEALTH_BOUNDS = { maxBytes: 16 * 1024 * 1024, timeoutMs: 60_000 }
 export async function check({ config: file, allowMissing = [], offline, ready }: CheckOptions): Promise<void> {
   if (ready !== undefined) {
     const seconds = durationSchema.safeParse(/^\d+$/.test(ready) ? Number(ready) : ready).data
-    if (seconds === undefined) throw new RemitError('invalid-usage', '--ready: expected a duration, such as 90s or 2m')
+    if (seconds === undefined) throw usage('--ready: expected a duration, such as 90s or 2m')
     await startAndStop(loadConfig(file), seconds)
     return print(`${file} starts a gateway that is ready.`)
   }

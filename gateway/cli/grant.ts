@@ -2,10 +2,10 @@ import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { readTextFile } from '../config/text-file.ts'
 import { YamlFile } from '../config/yaml-file.ts'
-import { RemitError } from '../model/errors.ts'
 import { type Grant, grantSchema } from '../model/grant.ts'
 import { check } from '../model/problems.ts'
 import type { GrantOptions } from './options.ts'
+import { usage } from './wording.ts'
 
 /** Inline JSON, or the path of a JSON or YAML file. */
 export function readGrant(source: string, flag: string): Grant {
@@ -33,13 +33,10 @@ export function grantOf(options: GrantOptions): Grant | undefined {
   const flagOf = (key: unknown): string => `--${String(key).replaceAll('_', '-')}`
   // One overriding the other could quietly widen what a file had limited.
   const twice = flags.find(([key]) => base && key in base)
-  if (twice) throw new RemitError('invalid-usage', `${flagOf(twice[0])}: --grant states this too; keep one`)
+  if (twice) throw usage(`${flagOf(twice[0])}: --grant states this too; keep one`)
   const result = check(grantSchema, Object.fromEntries(flags))
   if (result.ok) return { ...base, ...result.value }
-  throw new RemitError(
-    'invalid-usage',
-    result.problems.map(({ path, message }) => `${flagOf(path[0])}: ${message}`).join('\n'),
-  )
+  throw usage(result.problems.map(({ path, message }) => `${flagOf(path[0])}: ${message}`).join('\n'))
 }
 
 /** A shell leaves `~` alone after a comma or inside quotes. */

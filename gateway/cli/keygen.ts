@@ -9,6 +9,7 @@ import { ALGORITHMS, type Algorithm } from '../token/claims.ts'
 import { generateKey, importSigningKey } from '../token/keys.ts'
 import type { JsonOptions } from './options.ts'
 import { print, printJson } from './output.ts'
+import { usage } from './wording.ts'
 
 interface KeygenOptions extends JsonOptions {
   out: string
@@ -18,7 +19,7 @@ interface KeygenOptions extends JsonOptions {
 
 export function keygen({ out, jwks, alg: name, json }: KeygenOptions): void {
   const alg = ALGORITHMS.find((it) => it.toLowerCase() === name.toLowerCase())
-  if (!alg) throw new RemitError('invalid-usage', `--alg: expected ${ALGORITHMS.join(', ')}`)
+  if (!alg) throw usage(`--alg: expected ${ALGORITHMS.join(', ')}`)
   const publicJwk = writeKey(out, jwks, alg)
   if (json) printJson({ key_file: out, jwks_file: jwks, jwks: { keys: [publicJwk] } })
   else if (jwks) print(`Wrote the private key to ${out}, and added key ${publicJwk.kid} to ${jwks}.`)
@@ -39,10 +40,7 @@ export function writeKey(file: string, jwksFile: string | undefined, alg?: Algor
     return publicJwk
   } catch (error) {
     const exists = `${file} exists, and a key is never overwritten. Name another file with --out.`
-    throw new RemitError(
-      'invalid-usage',
-      codeOf(error) === 'EEXIST' ? exists : `Cannot write the key: ${messageOf(error)}`,
-    )
+    throw usage(codeOf(error) === 'EEXIST' ? exists : `Cannot write the key: ${messageOf(error)}`)
   }
 }
 

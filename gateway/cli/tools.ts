@@ -17,6 +17,7 @@ import { printTable } from './table.ts'
 import { readToken } from './token/common.ts'
 import { type Drift, driftOf, printDrift } from './tools/drift.ts'
 import { definitionsOf, pin } from './tools/pin.ts'
+import { usage } from './wording.ts'
 
 interface ToolsOptions extends GrantOptions, ConfigOptions, JsonOptions {
   token?: string
@@ -36,8 +37,7 @@ export async function tools(names: string[], options: ToolsOptions): Promise<voi
   const config = loadConfig(options.config)
   const known = Object.keys(config.upstreams)
   const unknown = names.find((name) => !known.includes(name))
-  if (unknown)
-    throw new RemitError('invalid-usage', `There is no upstream ${unknown}. ${options.config} has: ${known.join(', ')}`)
+  if (unknown) throw usage(`There is no upstream ${unknown}. ${options.config} has: ${known.join(', ')}`)
   if (options.pin) return pin(config, names, options)
   const lock = config.pins && readLock(config.pins.file)
   const lists = await withOfflineSnapshot(config, async (now) => {
@@ -57,7 +57,7 @@ export async function tools(names: string[], options: ToolsOptions): Promise<voi
 async function callerOf(options: ToolsOptions, now: Snapshot): Promise<Caller> {
   const grant = grantOf(options)
   if (options.token !== undefined) {
-    if (grant || options.type) throw new RemitError('invalid-usage', 'Give either --token, or a grant and --type.')
+    if (grant || options.type) throw usage('Give either --token, or a grant and --type.')
     return offlineCaller(now, await readToken(options.token))
   }
   const exp = Date.now() / 1000 + 3600

@@ -4,7 +4,7 @@ import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
 import { print, printJson } from '../output.ts'
 import { printTable } from '../table.ts'
-import { relativeTime } from '../wording.ts'
+import { relativeTime, usage } from '../wording.ts'
 
 function fetchAll(options: AdminOptions): Promise<{ credentials: Connected[] }> {
   return askAdmin(options, 'GET', ['credentials'])
@@ -32,10 +32,7 @@ export async function disconnect(user: string, upstream: string, options: AdminO
   const [id, ...others] = new Set(found.map((it) => it.id))
   if (!id) throw new RemitError('not-found', `${user} has no credential for ${upstream}.`)
   if (others.length > 0)
-    throw new RemitError(
-      'invalid-usage',
-      `Several issuers have a user ${user}. Give the id that \`remit credentials list\` shows.`,
-    )
+    throw usage(`Several issuers have a user ${user}. Give the id that \`remit credentials list\` shows.`)
   await askAdmin(options, 'DELETE', ['credentials', id, upstream])
   if (options.json) printJson({ id, upstream })
   else print(`Disconnected ${upstream} for ${user}.`)

@@ -24,7 +24,7 @@ import { openSqlite } from '../../store/sqlite.ts'
 import type { UpstreamSettings } from '../../upstream/transport.ts'
 import type { ConfigOptions } from '../options.ts'
 import { print } from '../output.ts'
-import { TERMINAL_LOG } from '../wording.ts'
+import { TERMINAL_LOG, usage } from '../wording.ts'
 import { authorize, type BrowserOptions, showLink, WAIT_MS } from './browser.ts'
 
 interface LoginOptions extends ConfigOptions, BrowserOptions {
@@ -48,7 +48,7 @@ export async function login(name: string | undefined, options: LoginOptions): Pr
     if (name === undefined) return printConnected((await credentials.list(userKeyOf(who))).map((it) => it.upstream))
     if (!settings?.auth?.oauth) {
       const advice = options.user ? `Give it auth: { oauth: {} } in ${options.config}.` : 'Give its address with --url.'
-      throw new RemitError('invalid-usage', `Found no server ${name} that needs a sign-in. ${advice}`)
+      throw usage(`Found no server ${name} that needs a sign-in. ${advice}`)
     }
     await credentials.connect(who, { name, settings }, await authorize(settings, allows, options))
     print(`Connected ${name}.${options.user ? '' : ' `remit exec` now guards it, and so does the next `remit setup`.'}`)
@@ -101,17 +101,14 @@ function issuerOf({ issuers, identity_providers }: Config, options: LoginOptions
   const names = [...issuers, ...identity_providers].map((it) => it.issuer)
   const issuer = options.issuer ?? (names.length === 1 ? names[0] : undefined)
   if (issuer && names.includes(issuer)) return issuer
-  throw new RemitError(
-    'invalid-usage',
-    `Choose the user's issuer with --issuer. ${options.config} lists: ${names.join(', ')}`,
-  )
+  throw usage(`Choose the user's issuer with --issuer. ${options.config} lists: ${names.join(', ')}`)
 }
 
 /** In the order in which `remit exec` would take it: from a configuration, and else from a host. */
 async function findServer(name: string, { url, config }: LoginOptions): Promise<UpstreamSettings | undefined> {
   const read = (entry: JsonObject, folder = '.'): UpstreamSettings => {
     const settings = settingsOf({ auth: { oauth: {} }, ...entry }, folder)
-    if (typeof settings === 'string') throw new RemitError('invalid-usage', `${name}: ${settings}`)
+    if (typeof settings === 'string') throw usage(`${name}: ${settings}`)
     return settings
   }
   if (url) return read({ url: literal(url) })
@@ -130,7 +127,7 @@ async function findServer(name: string, { url, config }: LoginOptions): Promise<
 
 function ask<T>({ gateway }: LoginOptions, request: Parameters<typeof askGateway>[2]): Promise<T> {
   const token = process.env.REMIT_TOKEN?.trim()
-  if (!token) throw new RemitError('invalid-usage', "Put your access token, or your run's root token, in REMIT_TOKEN.")
+  if (!token) throw usage("Put your access token, or your run's root token, in REMIT_TOKEN.")
   return askGateway(checkGatewayOptions({ gateway }), token, request)
 }
 

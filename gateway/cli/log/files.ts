@@ -5,6 +5,7 @@ import { type Line, splitLines } from '../../audit/lines.ts'
 import { tryParse, valueAt } from '../../json/value.ts'
 import { codeOf, messageOf, RemitError } from '../../model/errors.ts'
 import type { ConfigOptions } from '../options.ts'
+import { usage } from '../wording.ts'
 import { follow } from './follow.ts'
 import { Progress } from './progress.ts'
 
@@ -44,6 +45,10 @@ export async function readLogs(named: string[], options: ReadOptions): Promise<L
   return { files, lines: lines(), progress }
 }
 
+export function holdsNoDecision(file: string): RemitError {
+  return usage(`${file} holds no decision. Give the file that decision_log.file names.`)
+}
+
 async function configuredLog(config: string): Promise<string> {
   const [{ loadSections }, { auditShape }, { pathFrom }] = await Promise.all([
     import('../../config/load.ts'),
@@ -53,7 +58,7 @@ async function configuredLog(config: string): Promise<string> {
   const { file } = loadSections(config, (folder) => auditShape(pathFrom(folder))).decision_log
   if (file !== undefined) return file
   const advice = 'Name a file that holds it, pipe it in with -, or set decision_log.file.'
-  throw new RemitError('invalid-usage', `With ${config}, the decision log goes to standard output. ${advice}`)
+  throw usage(`With ${config}, the decision log goes to standard output. ${advice}`)
 }
 
 /** Undefined for a pipe. */
@@ -104,5 +109,5 @@ async function* chunksOf(file: string, progress?: Progress): AsyncGenerator<Buff
 
 function unreadable(file: string, error: unknown): RemitError {
   const why = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error)
-  return new RemitError('invalid-usage', `Cannot read ${file}: ${why}.`)
+  return usage(`Cannot read ${file}: ${why}.`)
 }

@@ -1,5 +1,5 @@
 import { parseDuration } from '../../model/duration.ts'
-import { RemitError } from '../../model/errors.ts'
+import { usage } from '../wording.ts'
 import type { LogEvent } from './event.ts'
 
 export interface FilterOptions {
@@ -31,8 +31,7 @@ export function filterOf(options: FilterOptions, now: number): Test {
   if (outcome !== undefined) {
     const wanted = listOf(outcome.toLowerCase())
     const wrong = wanted.find((it) => !OUTCOMES.includes(it))
-    if (wrong !== undefined)
-      throw new RemitError('invalid-usage', `--outcome takes allow, deny or ask, not "${wrong}".`)
+    if (wrong !== undefined) throw usage(`--outcome takes allow, deny or ask, not "${wrong}".`)
     tests.push((it) => wanted.includes(it.outcome))
   }
   if (rule !== undefined) {
@@ -42,7 +41,7 @@ export function filterOf(options: FilterOptions, now: number): Test {
   if (since !== undefined || until !== undefined) {
     const from = since === undefined ? -Infinity : timeOf('--since', since, now)
     const to = until === undefined ? Infinity : timeOf('--until', until, now)
-    if (from >= to) throw new RemitError('invalid-usage', '--since must be earlier than --until.')
+    if (from >= to) throw usage('--since must be earlier than --until.')
     tests.push((it) => Date.parse(it.timestamp) >= from && Date.parse(it.timestamp) < to)
   }
   if (run !== undefined) {
@@ -64,5 +63,5 @@ function timeOf(flag: string, text: string, now: number): number {
   const at = day ? Date.parse(`${day}T${time}${zone.toUpperCase()}`) : Number.NaN
   // Date.parse would take 30 February for a day in March.
   if (!Number.isNaN(at) && new Date(day).toISOString().startsWith(day)) return at
-  throw new RemitError('invalid-usage', `${flag} takes 2026-03-01, 2026-03-01T09:30Z or such as 15m, not "${text}".`)
+  throw usage(`${flag} takes 2026-03-01, 2026-03-01T09:30Z or such as 15m, not "${text}".`)
 }

@@ -1,6 +1,6 @@
-import { RemitError } from '../../model/errors.ts'
 import type { JsonOptions } from '../options.ts'
 import { inert, oneLine, printError } from '../output.ts'
+import { usage } from '../wording.ts'
 import { type LogEvent, readEvent } from './event.ts'
 import { type ReadOptions, readLogs } from './files.ts'
 import { type FilterOptions, filterOf } from './filter.ts'
@@ -36,8 +36,7 @@ export async function show(named: string[], options: ShowOptions): Promise<void>
     if (!(await write(output))) return
   }
   if (seen.records === 0 && seen.unreadable > 0) {
-    throw new RemitError(
-      'invalid-usage',
+    throw usage(
       `${files.join(', ')} is not a decision log: no line is one of its records. Expected JSON Lines, as the gateway writes them.`,
     )
   }

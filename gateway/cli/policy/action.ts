@@ -2,7 +2,7 @@ import { findStructureFault } from '../../json/structure.ts'
 import { isObject, tryParse } from '../../json/value.ts'
 import type { Arguments, GovernedAction, ToolAction } from '../../model/action.ts'
 import { chainExpiry, type Principal } from '../../model/chain.ts'
-import { RemitError } from '../../model/errors.ts'
+import { usage } from '../wording.ts'
 
 export interface ActionOptions {
   args?: string
@@ -28,7 +28,7 @@ export async function actionOf(
   lookUp: ToolLookup,
 ): Promise<GovernedAction> {
   if ([tool, resource, prompt, launch].filter((it) => it !== undefined).length !== 1) {
-    usage('Name one action: server/tool, --resource, --prompt or --launch. Or replay many with --log.')
+    throw usage('Name one action: server/tool, --resource, --prompt or --launch. Or replay many with --log.')
   }
   if (launch !== undefined) {
     const link = { agent: `${launch}-1`, type: launch, exp: chainExpiry(principal.chain) }
@@ -36,7 +36,7 @@ export async function actionOf(
   }
   const target = tool ?? resource ?? prompt ?? ''
   const [, server, name] = /^([^/]+)\/(.+)$/s.exec(target) ?? []
-  if (!server || !name) usage(`Expected the upstream's name first, such as github/${target}.`)
+  if (!server || !name) throw usage(`Expected the upstream's name first, such as github/${target}.`)
   if (resource !== undefined) return { kind: 'resource', server, uri: name }
   if (prompt !== undefined) return { kind: 'prompt', server, name, arguments: argumentsOf(args) }
   const parsed = argumentsOf(args)
@@ -45,13 +45,9 @@ export async function actionOf(
 
 function argumentsOf(json: string): Arguments {
   const value = tryParse(json)
-  if (!isObject(value)) usage(`--args expects a JSON object, such as '{"branch": "main"}'.`)
+  if (!isObject(value)) throw usage(`--args expects a JSON object, such as '{"branch": "main"}'.`)
   const fault = findStructureFault(json, MAX_DEPTH)
-  if (fault?.kind === 'duplicate-key') usage(`--args has the key ${fault.key} twice. Keep one.`)
-  if (fault) usage(`--args is nested more than ${MAX_DEPTH} deep.`)
+  if (fault?.kind === 'duplicate-key') throw usage(`--args has the key ${fault.key} twice. Keep one.`)
+  if (fault) throw usage(`--args is nested more than ${MAX_DEPTH} deep.`)
   return { value, json }
-}
-
-function usage(message: string): never {
-  throw new RemitError('invalid-usage', message)
 }

@@ -9,6 +9,7 @@ import { isTest, readFolder } from '../../policy/operator/compile/folder.ts'
 import { naming } from '../../policy/operator/refusal.ts'
 import { importSigningKey, type SigningKey } from '../../token/keys.ts'
 import { print, printJson } from '../output.ts'
+import { usage } from '../wording.ts'
 import { check } from './check.ts'
 import { folderSettings, type PolicyOptions } from './settings.ts'
 
@@ -47,6 +48,6 @@ async function replace(file: string, bytes: Uint8Array): Promise<void> {
     await mkdir(dirname(file), { recursive: true })
     await writeFileAtomic(file, Buffer.from(bytes))
   } catch (thrown) {
-    throw new RemitError('invalid-usage', `Cannot write ${file}: ${messageOf(thrown)}. Choose another with --output.`)
+    throw usage(`Cannot write ${file}: ${messageOf(thrown)}. Choose another with --output.`)
   }
 }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { isObject, tryParse, valueAt } from '../../json/value.ts'
-import { RemitError } from '../../model/errors.ts'
 import { loadOnce } from '../../policy/operator/source.ts'
-import { readLogs } from '../log/files.ts'
+import { holdsNoDecision, readLogs } from '../log/files.ts'
 import { oneLine, print, printError, printJson } from '../output.ts'
 import { printTable } from '../table.ts'
+import { usage } from '../wording.ts'
 import { type Candidate, type LoggedDecision, type Replay, recordSchema, replay } from './replay.ts'
 import { type ReplayLimits, readReplayLimits } from './replay-limits.ts'
 import { type Rejudged, ReplayedRuns } from './replay-runs.ts'
@@ -34,7 +34,7 @@ const MAX_LISTED = 10_000
 
 export async function evaluateLog(tool: string | undefined, options: LogOptions): Promise<void> {
   if (tool !== undefined) {
-    throw new RemitError('invalid-usage', `--log takes no tool. To try a folder or bundle, use --policy ${tool}`)
+    throw usage(`--log takes no tool. To try a folder or bundle, use --policy ${tool}`)
   }
   const limits = readReplayLimits(options)
   const candidate = await candidateOf(options, limits)
@@ -76,11 +76,7 @@ async function replayLog(options: LogOptions, candidate: Candidate, runs: Replay
       await runs.note(parsed)
     }
   }
-  if (!last)
-    throw new RemitError(
-      'invalid-usage',
-      `${options.log} holds no decision. Give the file that decision_log.file names.`,
-    )
+  if (!last) throw holdsNoDecision(options.log)
   return report
 }
 

@@ -7,6 +7,7 @@ import { describeTool } from '../../upstream/tool-access.ts'
 import { offlineCaller, withOfflineSnapshot } from '../offline.ts'
 import { printJson } from '../output.ts'
 import { readToken } from '../token/common.ts'
+import { usage } from '../wording.ts'
 import { type ActionOptions, actionOf, type ToolLookup } from './action.ts'
 import { printDecision } from './print-decision.ts'
 import { candidateSettings, configPath, type PolicyOptions } from './settings.ts'
@@ -18,11 +19,7 @@ interface EvalOptions extends PolicyOptions, ActionOptions {
 
 export async function evaluate(tool: string | undefined, options: EvalOptions): Promise<void> {
   const given = options.token ?? process.env.REMIT_TOKEN
-  if (!given)
-    throw new RemitError(
-      'invalid-usage',
-      "Give the caller's token in --token or REMIT_TOKEN. `remit token mint` makes one.",
-    )
+  if (!given) throw usage("Give the caller's token in --token or REMIT_TOKEN. `remit token mint` makes one.")
   const token = await readToken(given)
   const config = loadConfig(configPath(options))
   if (options.policy !== undefined) config.policy = candidateSettings(options.policy, options)

@@ -4,6 +4,7 @@ import { isMap, parseDocument, stringify } from 'yaml'
 import { YamlFile } from '../../config/yaml-file.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import { print, printJson } from '../output.ts'
+import { usage } from '../wording.ts'
 import { configPath, configText, type PolicyOptions } from './settings.ts'
 
 const SHIPPED = new URL('../../../policies-rego/', import.meta.url)
@@ -48,7 +49,7 @@ function writeFolder(dir: string): string[] {
     }
     return written
   } catch (thrown) {
-    throw new RemitError('invalid-usage', `Cannot start a policy in ${dir}: ${messageOf(thrown)}. Name another folder.`)
+    throw usage(`Cannot start a policy in ${dir}: ${messageOf(thrown)}. Name another folder.`)
   }
 }
 

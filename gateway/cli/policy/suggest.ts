@@ -5,11 +5,10 @@ import { normaliseUri } from '../../facts/uri.ts'
 import { passesAlways } from '../../hosts/tools.ts'
 import { tryParse, valueAt } from '../../json/value.ts'
 import { goesAhead } from '../../model/decision.ts'
-import { RemitError } from '../../model/errors.ts'
 import { ACCESS_LEVELS, accessSchema, type Grant } from '../../model/grant.ts'
 import type { AgentEntry } from '../../model/limits.ts'
 import { escapeInJson } from '../../upstream/pins.ts'
-import { readLogs } from '../log/files.ts'
+import { holdsNoDecision, readLogs } from '../log/files.ts'
 import { print, printError, printJson } from '../output.ts'
 import { configPath, type PolicyOptions } from './settings.ts'
 
@@ -103,11 +102,7 @@ export async function suggest(options: PolicyOptions & { log: string }): Promise
       if (input && result && (!enforced || goesAhead(result))) note(input)
     }
   }
-  if (decisions === 0)
-    throw new RemitError(
-      'invalid-usage',
-      `${options.log} holds no decision. Give the file that decision_log.file names.`,
-    )
+  if (decisions === 0) throw holdsNoDecision(options.log)
   const entries = [...types].filter(([, it]) => it.isSubagent).sort(([a], [b]) => (a < b ? -1 : 1))
   report(
     Object.fromEntries(entries.map(([type, { own, subtree }]) => [type, entryOf(own, subtree)])),

@@ -2,6 +2,7 @@ import { RemitError } from '../../model/errors.ts'
 import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
 import { print, printJson } from '../output.ts'
+import { usage } from '../wording.ts'
 import { fetchRun } from './show.ts'
 
 export async function lift(reference: string, named: string | undefined, options: AdminOptions): Promise<void> {
@@ -10,8 +11,7 @@ export async function lift(reference: string, named: string | undefined, options
   const id = named ?? (inForce.length === 1 ? inForce[0]?.id : undefined)
   if (id === undefined && inForce.length === 0) throw new RemitError('not-found', 'This run has no narrowing in force.')
   if (id === undefined) {
-    throw new RemitError(
-      'invalid-usage',
+    throw usage(
       `Name the narrowing to lift:\n${inForce.map((it) => `  ${it.id}  ${JSON.stringify(it.grant)}`).join('\n')}`,
     )
   }

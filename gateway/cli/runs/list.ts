@@ -1,10 +1,9 @@
-import { RemitError } from '../../model/errors.ts'
 import { MAX_PAGE, type RunList, type RunSummary } from '../../runs/directory.ts'
 import { askAdmin } from '../admin-client.ts'
 import type { AdminOptions } from '../options.ts'
 import { print, printJson } from '../output.ts'
 import { printTable } from '../table.ts'
-import { clip, relativeTime } from '../wording.ts'
+import { clip, relativeTime, usage } from '../wording.ts'
 
 interface ListOptions extends AdminOptions {
   limit?: string
@@ -34,7 +33,7 @@ export async function list(options: ListOptions): Promise<void> {
 /** A program that reads the JSON gets every run unless it sets a limit, since it may not know of pages. */
 async function fetchRuns(options: ListOptions): Promise<RunList> {
   if (options.limit !== undefined && !/^[1-9]\d*$/.test(options.limit))
-    throw new RemitError('invalid-usage', '--limit: expected a whole number above 0.')
+    throw usage('--limit: expected a whole number above 0.')
   const limit = Number(options.limit ?? (options.json ? Infinity : TABLE_ROWS))
   const runs: RunSummary[] = []
   let next = options.after

@@ -10,6 +10,7 @@ import { readClaims } from '../../token/read.ts'
 import { grantOf, readGrant } from '../grant.ts'
 import type { ConfigOptions, GrantOptions, JsonOptions } from '../options.ts'
 import { print, printJson } from '../output.ts'
+import { usage } from '../wording.ts'
 
 export interface LinkOptions extends GrantOptions, ConfigOptions, JsonOptions {
   selfGrant?: string
@@ -33,15 +34,14 @@ export function linkRequest(options: LinkOptions): LinkRequest {
 export function signingKeyOf({ key, config }: LinkOptions): SigningKey {
   const path = key ?? join(dirname(config), 'orchestrator.jwk')
   if (key || existsSync(path)) return readKeyFile(path)
-  throw new RemitError('invalid-usage', `There is no key at ${path}. Run \`remit init\`, or name one with --key.`)
+  throw usage(`There is no key at ${path}. Run \`remit init\`, or name one with --key.`)
 }
 
 /** From the argument, standard input or the environment. A pasted `Bearer ` is fine. */
 export async function readToken(given: string | undefined): Promise<string> {
   const piped = given === '-' || (given === undefined && !process.env.REMIT_TOKEN && !process.stdin.isTTY)
   const token = (piped ? await text(process.stdin) : (given ?? process.env.REMIT_TOKEN ?? '')).trim()
-  if (!token)
-    throw new RemitError('invalid-usage', 'Give a token: as an argument, on standard input, or in REMIT_TOKEN.')
+  if (!token) throw usage('Give a token: as an argument, on standard input, or in REMIT_TOKEN.')
   return token.replace(/^(authorization:\s*)?bearer\s+/i, '')
 }
 
@@ -49,7 +49,7 @@ export async function readToken(given: string | undefined): Promise<string> {
 export async function printToken(minting: Promise<string>, json: boolean | undefined): Promise<void> {
   const token = await minting.catch((error: unknown) => {
     throw error instanceof RemitError && error.name === 'RemitError' && error.code === 'invalid-token'
-      ? new RemitError('invalid-usage', error.message)
+      ? usage(error.message)
       : error
   })
   const { remit, exp } = readClaims(token)

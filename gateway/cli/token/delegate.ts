@@ -5,6 +5,7 @@ import { Agent } from '../../sdk/agent.ts'
 import { signChain } from '../../sdk/signer.ts'
 import { type LinkRequest, newLink } from '../../token/link.ts'
 import { readClaims, readUserClaims } from '../../token/read.ts'
+import { usage } from '../wording.ts'
 import { type LinkOptions, linkRequest, printToken, readToken, signingKeyOf } from './common.ts'
 
 interface DelegateOptions extends LinkOptions {
@@ -26,14 +27,10 @@ async function signOffline(parent: string, request: LinkRequest, options: Delega
   const key = signingKeyOf(options)
   // Signing a parent that nobody checked would turn any forged chain into a real one.
   await compactVerify(parent, key.publicJwk).catch(() => {
-    throw new RemitError(
-      'invalid-usage',
-      "This key did not sign the parent's token. Name the key that did with --key, or use --gateway.",
-    )
+    throw usage("This key did not sign the parent's token. Name the key that did with --key, or use --gateway.")
   })
   const { chain, host } = claims.remit
-  if (host)
-    throw new RemitError('invalid-usage', "A host token's sub-agents are named by its hooks, and get no tokens.")
+  if (host) throw usage("A host token's sub-agents are named by its hooks, and get no tokens.")
   if (Math.min(claims.exp, chainExpiry(chain)) * 1000 <= Date.now())
     throw new RemitError('refused', "The parent's token has expired.")
   return signChain(

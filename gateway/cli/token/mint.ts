@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs'
 import { z } from 'zod'
 import { loadSections } from '../../config/load.ts'
-import { RemitError } from '../../model/errors.ts'
 import { Orchestrator } from '../../sdk/orchestrator.ts'
 import { DEFAULT_AUDIENCE } from '../../token/claims.ts'
 import { newLink } from '../../token/link.ts'
 import { mintToken } from '../../token/mint.ts'
+import { usage } from '../wording.ts'
 import { type LinkOptions, linkRequest, printToken, signingKeyOf } from './common.ts'
 
 interface MintOptions extends LinkOptions {
@@ -49,10 +49,6 @@ function addressing({ config, issuer, audience }: MintOptions): { issuer: string
   }))
   const names = stated.issuers.map((it) => it.issuer)
   const chosen = issuer ?? (names.length === 1 ? names[0] : undefined)
-  if (!chosen)
-    throw new RemitError(
-      'invalid-usage',
-      `Choose the token's issuer with --issuer. ${config} lists: ${names.join(', ')}`,
-    )
+  if (!chosen) throw usage(`Choose the token's issuer with --issuer. ${config} lists: ${names.join(', ')}`)
   return { issuer: chosen, audience: audience ?? stated.audience }
 }
