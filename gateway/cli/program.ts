@@ -67,7 +67,7 @@ export function buildProgram(): Command {
     .option('--pin', 'accept the tools as they are now, and write them to the file that pins names')
     .addOption(configOption())
     .addOption(jsonOption())
-    .action(async (names, options) => (await import('./tools.ts')).tools(names, options))
+    .action(async (names, options) => (await import('./tools/list.ts')).tools(names, options))
 
   registerCall(program)
 

@@ -51,6 +51,11 @@ export function stateDirSchema(folder: string): z.ZodType<string> {
   return pathFrom(folder).default(resolve(folder, '.remit'))
 }
 
+/** The keys that `existingSigningKeys` reads, for a command that loads no more of the file. */
+export function signingKeysShape(folder: string) {
+  return { state_dir: stateDirSchema(folder), signing_keys: z.array(keyFile(pathFrom(folder))).optional() }
+}
+
 const oauthSchema = z.strictObject({
   public_url: publicUrl,
   authorization_servers: z.array(baseUrl).min(1, 'expected the issuer URL of an authorization server').optional(),

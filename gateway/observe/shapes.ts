@@ -33,8 +33,6 @@ export interface Overview {
   version: string
   /** What the operator should know of the whole gateway. */
   notices: string[]
-  /** As `server/tool`, those that differ from their pins. A notice names them too. */
-  changed_tools?: string[]
   operator: { name: string; roles: string[] }
   /** Whether users connect accounts here, and this operator may see them. */
   accounts: boolean

@@ -1,15 +1,17 @@
 import { loadConfig } from '../../config/load.ts'
 import { describeHostTool } from '../../hosts/tools.ts'
+import type { Chain } from '../../model/chain.ts'
+import type { Decision, Reason } from '../../model/decision.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { isDefinition } from '../../upstream/pins.ts'
 import { describeTool } from '../../upstream/tool-access.ts'
 import { offlineCaller, withOfflineSnapshot } from '../offline.ts'
-import { printJson } from '../output.ts'
+import { print, printJson } from '../output.ts'
+import { printTable } from '../table.ts'
 import { readToken } from '../token/common.ts'
 import { usage } from '../wording.ts'
 import { type ActionOptions, actionOf, type ToolLookup } from './action.ts'
-import { printDecision } from './print-decision.ts'
 import { candidateSettings, configPath, type PolicyOptions } from './settings.ts'
 
 interface EvalOptions extends PolicyOptions, ActionOptions {
@@ -46,4 +48,14 @@ function lookUp({ upstreams, config: { hosts } }: Snapshot): ToolLookup {
     const entry = listed[0] && { facts: describeTool(server, name, listed[0].annotations), definitions: listed }
     return { server, ...upstream.describeCall(name, entry, { value: args, json: JSON.stringify(args) }) }
   }
+}
+
+/** Prints the outcome, and for each reason the link, setting or rule that gave it. */
+function printDecision({ outcome, reasons, warnings }: Decision, chain: Chain): void {
+  const row = (label: string, { rule, source, message }: Reason): string[] => {
+    const agent = chain[Number(/^chain\[(\d+)\]/.exec(source ?? '')?.[1])]?.agent
+    return [`  ${label}`, rule, agent ? `${source} (${agent})` : (source ?? 'gateway'), message]
+  }
+  print(outcome)
+  printTable([...reasons.map((it) => row(outcome, it)), ...warnings.map((it) => row('warn', it))])
 }

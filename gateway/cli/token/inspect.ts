@@ -6,9 +6,8 @@ import { Authenticator } from '../../caller/authenticator.ts'
 import { openIssuer } from '../../caller/issuer.ts'
 import { fixedKeys } from '../../caller/key-set.ts'
 import { issuersSchema, providersSchema } from '../../config/issuer-schema.ts'
-import { keyFile } from '../../config/key-file.ts'
 import { loadSections } from '../../config/load.ts'
-import { listenSchema, stateDirSchema } from '../../config/schema.ts'
+import { listenSchema, signingKeysShape } from '../../config/schema.ts'
 import { existingSigningKeys } from '../../config/state-dir.ts'
 import { pathFrom, publicUrl } from '../../config/values.ts'
 import { isLoopback } from '../../http/headers.ts'
@@ -48,8 +47,7 @@ async function verify(token: string, file: string): Promise<string | undefined> 
     audience: z.string().default(DEFAULT_AUDIENCE),
     issuers: issuersSchema(pathFrom(folder)).default([]),
     identity_providers: providersSchema(pathFrom(folder)),
-    signing_keys: z.array(keyFile(pathFrom(folder))).optional(),
-    state_dir: stateDirSchema(folder),
+    ...signingKeysShape(folder),
     oauth: z.object({ public_url: publicUrl }).optional(),
     listen: listenSchema,
   }))

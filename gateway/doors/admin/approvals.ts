@@ -7,7 +7,7 @@ import { RemitError } from '../../model/errors.ts'
 import { over } from '../../runs/approvals.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
-import { exactJson } from './exact-json.ts'
+import { exactJson } from './json.ts'
 import { type AdminEnv, forbidden, logged, mayAnswer, maySeeApproval, type Operator, reasonSchema } from './operator.ts'
 
 const answerSchema = z.strictObject({

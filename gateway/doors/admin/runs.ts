@@ -1,11 +1,9 @@
 import { Hono } from 'hono'
 import { z } from 'zod'
 import { readRequest } from '../../http/json-request.ts'
-import { Refusal } from '../../http/refusal.ts'
 import { MAX_CHAIN_LINKS, nameSchema } from '../../model/chain.ts'
 import { codeOf, RemitError } from '../../model/errors.ts'
 import { narrowingSchema } from '../../model/grant.ts'
-import { check, summarise } from '../../model/problems.ts'
 import type { History } from '../../observe/history/history.ts'
 import { seenAgents, seenRuns } from '../../observe/history/reading.ts'
 import { CURSOR, MAX_PAGE, type RunSummary } from '../../runs/directory.ts'
@@ -14,6 +12,7 @@ import { removeLabel } from '../../runs/labels.ts'
 import { fields, RUN_SPACE } from '../../runs/records.ts'
 import type { Runtime } from '../../runtime/runtime.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
+import { parseInput } from './json.ts'
 import { type AdminEnv, hasRole, logged, maySee, type Operator, reasonSchema } from './operator.ts'
 
 const revokeSchema = z.strictObject({
@@ -32,10 +31,9 @@ export function runRoutes(runtime: Runtime, history: History | undefined): Hono<
   return new Hono<AdminEnv>()
     .get('/', async (c) => {
       const { operator } = c.var
-      const query = check(pageSchema, c.req.query())
-      if (!query.ok) throw new Refusal(400, 'invalid-request', `The request is invalid: ${summarise(query.problems)}`)
-      const user = hasRole(operator, 'viewer') ? query.value.user : operator.name
-      const { runs, next } = await runtime.current().directory.list({ ...query.value, user })
+      const query = parseInput(pageSchema, c.req.query())
+      const user = hasRole(operator, 'viewer') ? query.user : operator.name
+      const { runs, next } = await runtime.current().directory.list({ ...query, user })
       return c.json({ runs: runs.filter((it) => maySee(operator, it)), next })
     })
     .get('/:run', async (c) => {

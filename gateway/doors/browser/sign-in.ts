@@ -48,10 +48,10 @@ export class SignIn {
   }
 
   /** Returns the provider's address to redirect to. `next` comes back from `finish`, so it must not be the browser's choice. */
-  begin(c: Context, next: string, parameters: Record<string, string> = {}): Promise<string> {
+  begin(c: Context, next: string): Promise<string> {
     return this.#withClient(async (client) => {
       const scope = [...new Set(['openid', ...(this.#client.scopes ?? [])])].join(' ')
-      const { url, flow } = await client.begin(this.#redirectUri, { ...parameters, scope, nonce: randomUUID() })
+      const { url, flow } = await client.begin(this.#redirectUri, { scope, nonce: randomUUID() })
       this.#cookies.set(c, 'sign-in', { issuer: this.#provider.issuer, flow, next }, FLOW_SECONDS)
       return url
     })

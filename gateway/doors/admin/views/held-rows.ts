@@ -10,16 +10,14 @@ const FORECASTS = 50
 /** Approvals as cards. Long arguments are shortened here, and a card reads them whole once. */
 export function heldRows(now: Snapshot, operator: Operator, approvals: Approval[]): Promise<HeldRow[]> {
   return Promise.all(
-    approvals.map(async (approval, i) => {
-      return {
-        ...approval,
-        requested_at: approval.requested_at * 1000,
-        expires_at: approval.expires_at * 1000,
-        obstacles: approval.status === 'pending' && i < FORECASTS ? await obstaclesTo(now, approval) : [],
-        answerable: mayAnswer(operator, approval),
-        run_visible: maySee(operator, approval),
-      }
-    }),
+    approvals.map(async (approval, i) => ({
+      ...approval,
+      requested_at: approval.requested_at * 1000,
+      expires_at: approval.expires_at * 1000,
+      obstacles: approval.status === 'pending' && i < FORECASTS ? await obstaclesTo(now, approval) : [],
+      answerable: mayAnswer(operator, approval),
+      run_visible: maySee(operator, approval),
+    })),
   )
 }
 

@@ -1,16 +1,14 @@
 import { type Context, Hono } from 'hono'
 import { LRUCache } from 'lru-cache'
 import { z } from 'zod'
-import { Refusal } from '../../../http/refusal.ts'
 import { RemitError } from '../../../model/errors.ts'
-import { check, summarise } from '../../../model/problems.ts'
 import type { History } from '../../../observe/history/history.ts'
 import { entryDetail, placeOfDecision, timeline } from '../../../observe/history/reading.ts'
 import type { EntryDetail, HeldList, Overview, Timeline } from '../../../observe/shapes.ts'
 import type { Runtime } from '../../../runtime/runtime.ts'
 import { VERSION } from '../../../version.ts'
 import { visibleApproval } from '../approvals.ts'
-import { exactJson } from '../exact-json.ts'
+import { exactJson, parseInput } from '../json.ts'
 import { type AdminEnv, hasRole, maySeeApproval, type Operator } from '../operator.ts'
 import { heldRows, isShown } from './held-rows.ts'
 import { noSuchRun, RunViews } from './run-views.ts'
@@ -55,7 +53,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
     return detail && { label: `Decision on ${detail.entry.action}`, address }
   }
   const visibleRun = async (c: Context<AdminEnv>): Promise<string> => {
-    const id = parse(runId, c.req.param('id'))
+    const id = parseInput(runId, c.req.param('id'))
     if (await views.maySee(c.var.operator, id)) return id
     throw noSuchRun()
   }
@@ -63,7 +61,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
   return new Hono<AdminEnv>()
     .get('/runs', async (c) => {
       const { operator } = c.var
-      const search = parse(searchSchema, c.req.query()).search.trim()
+      const search = parseInput(searchSchema, c.req.query()).search.trim()
       // This comes before the notices, since reading the history is what finds a fault in it.
       const list = await views.list(operator, search)
       const { config: settings, clock } = runtime.current()
@@ -83,7 +81,6 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
         now: clock(),
         version: VERSION,
         notices: hasRole(operator, 'viewer') ? notices : [],
-        changed_tools: changed.length > 0 && hasRole(operator, 'viewer') ? changed : undefined,
         accounts: runtime.current().credentials !== undefined && hasRole(operator, 'viewer'),
         operator: { name: operator.name, roles: operator.roles },
         found: await found(operator, search.toLowerCase()),
@@ -92,7 +89,7 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
     })
     .get('/runs/:id', async (c) => exactJson(c, await views.page(c.var.operator, await visibleRun(c))))
     .get('/runs/:id/timeline', async (c) => {
-      const [id, query] = [await visibleRun(c), parse(timelineSchema, c.req.query())]
+      const [id, query] = [await visibleRun(c), parseInput(timelineSchema, c.req.query())]
       return c.json(history?.read((db) => timeline(db, id, query)) ?? NO_ENTRIES)
     })
     .get('/entries/:reference', async (c) => {
@@ -112,10 +109,4 @@ export function viewRoutes(runtime: Runtime, history: History | undefined): Hono
       const held = rows.map((it) => ({ ...it, answerable: it.answerable && open }))
       return c.json({ now: now.clock(), held } satisfies HeldList)
     })
-}
-
-function parse<T>(schema: z.ZodType<T>, value: unknown): T {
-  const result = check(schema, value)
-  if (!result.ok) throw new Refusal(400, 'invalid-request', `The request is invalid: ${summarise(result.problems)}`)
-  return result.value
 }
