@@ -9,7 +9,7 @@ export async function serve({ config: file }: ConfigOptions): Promise<void> {
   const config = loadConfig(file)
   const atTerminal = process.stderr.isTTY
   let gateway: Gateway | undefined
-  // Listened for before the start, so that an early signal still stops the stdio servers.
+  // The handlers are set before the start, so that an early signal still stops the stdio servers.
   const stopped = new Promise((resolve) => {
     process.on('SIGTERM', resolve).on('SIGINT', resolve)
     process.on('SIGHUP', () => {
@@ -38,7 +38,7 @@ export async function serve({ config: file }: ConfigOptions): Promise<void> {
   await gateway.close()
 }
 
-/** Only after the start, because a changed flag makes Node compile its own modules afresh. */
+/** Call this only after the start, because a changed flag makes Node compile its own modules afresh. */
 function keepHeapSmall(): void {
   // Where memory is plentiful, V8 lets garbage grow to three times what is in use.
   setFlagsFromString('--heap-growing-percent=50')

@@ -14,7 +14,7 @@ const values = oneOrMore(
   'expected at least one value',
 )
 
-/** It fits a person if each of its claims has one of the values. */
+/** A rule fits a person if each of its claims has one of the values. */
 const rule = mapOf(z.string().min(1), values).refine(
   (it) => Object.keys(it).length > 0,
   'expected a claim and its values, such as { groups: [platform] }',
@@ -53,7 +53,7 @@ export function checkAdminAccess(config: Checked, context: z.core.$RefinementCtx
   if (providers.length > 1 && admin.sign_in)
     problem('with several providers, put sign_in under each one that people use', 'sign_in')
   for (const [role, ofRole = []] of Object.entries(admin.roles ?? {})) {
-    // Or a group at one provider would give the role to a group of the same name at another.
+    // Without `iss`, a group at one provider would give the role to a group of the same name at another.
     if (providers.length > 1 && ofRole.some((it) => !it.iss))
       problem('with several providers, say whose claims these are: add iss', 'roles', role)
   }

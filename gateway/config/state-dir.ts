@@ -30,7 +30,7 @@ export function generatedAdminToken(folder: string): string {
   return token
 }
 
-/** Linked into place whole, so that gateways which start together agree, and a crash leaves no half of a key. */
+/** Makes the file unless it exists. It is linked into place whole, so gateways that start together agree on it. */
 function ensure(folder: string, name: string, make: () => string): string {
   const path = statePath(folder, name)
   if (existsSync(path)) return path

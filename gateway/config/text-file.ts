@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs'
 import { codeOf, messageOf, RemitError } from '../model/errors.ts'
 import { decodeText } from '../model/text.ts'
 
-/** For a configuration, grant, key or secret. */
+/** The largest configuration, grant, key or secret that is read. */
 const MAX_FILE_BYTES = 1024 * 1024
 
 const CAUSES: Record<string, string> = {

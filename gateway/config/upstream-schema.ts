@@ -18,7 +18,7 @@ export const upstreamName = z
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, 'expected a name of letters, digits, dots, dashes and underscores')
   .refine((name) => name !== HOST_SERVER, `"${HOST_SERVER}" stands for tools outside MCP; choose another name`)
 
-// Not numbers or booleans: YAML would already have turned 1.10 into 1.1. The loader keeps those as they were typed.
+// Only text is taken, since YAML would already have turned 1.10 into 1.1. The loader keeps a number as typed.
 const argument = z.string().refine((text) => !text.includes('\0'), 'expected text with no NUL')
 
 export const headers = mapOf(

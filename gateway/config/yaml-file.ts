@@ -40,7 +40,7 @@ export class YamlFile {
 
   constructor(name: string, text: string) {
     this.#name = name
-    // Not pretty errors: they quote the line, which may hold a credential.
+    // Pretty errors are off, because they quote the line, which may hold a credential.
     this.document = parseDocument(text.replace(/\r\n?/g, '\n'), {
       lineCounter: this.#lines,
       prettyErrors: false,
@@ -89,7 +89,7 @@ export class YamlFile {
     throw new RemitError('invalid-config', lines.join('\n'))
   }
 
-  /** Of the key, or for one that is missing, of the nearest that is there. */
+  /** Where the key is in the text. For a missing key, it is where the nearest one above it is. */
   #offsetOf(path: Problem['path']): number {
     let node: unknown = this.document.contents
     let offset = (isNode(node) && node.range?.[0]) || 0

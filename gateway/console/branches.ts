@@ -10,7 +10,7 @@ export interface Branch {
   parent: boolean
 }
 
-/** The agents that pass `keep`, with their ancestors. Worked out from the bottom, where it is known who has a sibling below. */
+/** The agents that pass `keep`, with their ancestors. Going from the bottom up shows who has a sibling below. */
 export function branchesOf(agents: AgentRow[], keep: (agent: AgentRow) => boolean): Branch[] {
   const branches: Branch[] = []
   let continues: boolean[] = []

@@ -4,7 +4,7 @@ import { ask } from './session.ts'
 import { count, plain } from './wording.ts'
 
 export interface Change {
-  /** Asked first, for what loosens a limit or cannot be undone. */
+  /** The question to ask first, if the change loosens a limit or cannot be undone. */
   confirm?: { title: string; text: string; button: string; danger?: boolean }
   /** `reason` is what was typed into the question, if it is a dangerous one. */
   send(reason?: string): Promise<unknown>

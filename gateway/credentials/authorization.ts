@@ -181,7 +181,7 @@ async function register(server: AuthorizationServer, redirectUri: string, reques
   }
 }
 
-/** Without it, many servers give no refresh token, and the user would have to connect every hour. */
+/** Without `offline_access`, many servers give no refresh token, and the user would have to connect every hour. */
 function withOfflineAccess(scope: string | undefined, server: AuthorizationServer): string | undefined {
   return scope && server.scopes_supported?.includes('offline_access')
     ? [...new Set([...scope.split(' '), 'offline_access'])].join(' ')

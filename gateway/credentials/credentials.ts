@@ -84,13 +84,13 @@ export class Credentials {
     return this.#usable(target, caller, await this.vault.read(this.#slot(target, caller)), false)
   }
 
-  /** For a caller that has no use for the reason why there is none. */
+  /** As `forCall`, but returns undefined in place of the reason why there is no credential. */
   async ifUsable(target: Target, caller: Caller): Promise<Credential | undefined> {
     const found = await this.forCall(target, caller)
     return found instanceof Missing ? undefined : found
   }
 
-  /** For a token that is given to a command, and never stored. */
+  /** Makes a credential of a token that was given to a command. It is never stored or renewed. */
   async withToken(target: Target, caller: Caller, token: string): Promise<Credential> {
     return { ...(await this.#credential(target, caller, { token })), renew: undefined }
   }
@@ -116,7 +116,7 @@ export class Credentials {
     return this.vault.write(slotOf(userKeyOf({ issuer, user }), name, settings), { ...stored, about })
   }
 
-  /** One user's, by `userKey`, or everyone's. */
+  /** Lists the credentials of the user whose `userKey` is given, or else everyone's. */
   async list(owner?: string): Promise<Connected[]> {
     const seconds = (ms: number): number => Math.floor(ms / 1000)
     return (await this.vault.list(owner && spaceOf(owner))).flatMap(({ slot, value: { about, expiresAt, oauth } }) => {
@@ -264,7 +264,7 @@ export class Credentials {
     return credential
   }
 
-  /** One is used for half of its life, since signing would otherwise be most of a call's cost. */
+  /** An assertion is reused for half of its life, since signing would otherwise be most of a call's cost. */
   async #assertion({ name, settings }: Target, caller: Caller): Promise<string> {
     const { clock, signingKey } = this.#parts
     const known = this.#assertions.get(caller) ?? new Map<string, { jwt: string; until: number }>()

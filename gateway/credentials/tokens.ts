@@ -7,7 +7,7 @@ import { fencedRequests, OAuthClient, OAuthFailure, type Requests, type Tokens }
 import type { Stored } from './vault.ts'
 
 const ACCESS_TOKEN = 'urn:ietf:params:oauth:token-type:access_token'
-/** For a token that can be had again at any time, and whose answer gives no lifetime. */
+/** The lifetime assumed when the server gives none, for a token that can be fetched again at any time. */
 const ASSUMED_SECONDS = 300
 const MAX_MARGIN_MS = 300_000
 

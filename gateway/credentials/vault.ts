@@ -19,7 +19,7 @@ export interface Stored {
   expiresAt?: number
   /** From then on, a call also starts to renew it. */
   renewAt?: number
-  /** When it was got in place of one that the upstream had refused. */
+  /** When it replaced a token that the upstream had refused. */
   replacedAt?: number
   /** Present if a user connected or stored it, which is what lists show. */
   about?: { issuer: string; user: string; upstream: string; kind: 'per_user' | 'oauth'; connectedAt: number }
@@ -57,12 +57,12 @@ export class Vault {
     return this.#open(slot, sealed)
   }
 
-  /** Undefined removes it. */
+  /** Writing undefined removes the credential. */
   async write(slot: Slot, value: Stored | undefined, keepUntil?: number): Promise<void> {
     await this.#commit(slot.space, [], [[slot.field, this.#seal(slot, value)]], keepUntil)
   }
 
-  /** All that opens in one user's space, or in everyone's. */
+  /** Lists the credentials that can be decrypted, in one user's space or in everyone's. */
   async list(space?: string): Promise<{ slot: Slot; value: Stored }[]> {
     const found = []
     for await (const { slot, sealed } of this.#fields(space)) {
@@ -122,7 +122,7 @@ export class Vault {
       const opened = this.#sealer.open<Stored>(sealed, placeOf(slot))
       if (!opened) counts.unreadable++
       if (!opened?.stale) continue
-      // One that is locked is about to be written anyway, and its holder expects to find it unchanged.
+      // A credential that is locked is about to be written anyway, and its holder expects to find it unchanged.
       const unchanged: Entries = [
         [slot.field, sealed],
         [LOCK + slot.field, undefined],

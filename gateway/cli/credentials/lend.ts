@@ -10,7 +10,8 @@ import type { Snapshot } from '../../runtime/snapshot.ts'
 
 /**
  * Lets a command such as `remit tools --pin` list an upstream that takes only its users' credentials. It uses one that
- * is named for that upstream in the environment, or else the one from `remit login`. Returns the function that ends this.
+ * is named for that upstream in the environment, or else the one from `remit login`.
+ * Returns the function that closes their store.
  */
 export async function lendCredentials(now: Snapshot): Promise<() => Promise<void>> {
   const keeper = await CredentialKeeper.open(

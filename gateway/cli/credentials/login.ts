@@ -104,7 +104,7 @@ function issuerOf({ issuers, identity_providers }: Config, options: LoginOptions
   throw usage(`Choose the user's issuer with --issuer. ${options.config} lists: ${names.join(', ')}`)
 }
 
-/** In the order in which `remit exec` would take it: from a configuration, and else from a host. */
+/** Looks for the server where `remit exec` would: in a configuration, and else in a host's settings. */
 async function findServer(name: string, { url, config }: LoginOptions): Promise<UpstreamSettings | undefined> {
   const read = (entry: JsonObject, folder = '.'): UpstreamSettings => {
     const settings = settingsOf({ auth: { oauth: {} }, ...entry }, folder)

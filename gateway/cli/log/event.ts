@@ -24,7 +24,7 @@ export interface LogEvent {
   trace?: string
 }
 
-/** Undefined for a record of another kind, and `unreadable` for what is no record. */
+/** Returns undefined for a record that is not shown, such as a seal, and `unreadable` for a line that is no record. */
 export function readEvent(line: string): LogEvent | 'unreadable' | undefined {
   const record = tryParse(line)
   if (!isObject(record) || typeof record.timestamp !== 'string' || !('seq' in record)) return 'unreadable'

@@ -12,7 +12,7 @@ export async function* follow(file: string, progress: Progress): AsyncGenerator<
   let caughtUp = false
   try {
     for (;;) {
-      // Looked at before the read, so that what was written just before the switch is not lost.
+      // This check comes before the read, so that what was written just before a rotation is not lost.
       const replaced = caughtUp && (await isReplaced(file, handle))
       const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, position)
       position += bytesRead

@@ -18,7 +18,7 @@ interface Branch {
   agents: Map<string, Branch>
 }
 
-/** Runs, agents and kinds of action, together. It bounds memory, and is more than anyone reads. */
+/** The most runs, agents and kinds of action that are kept, all together. It bounds memory. */
 const MAX_LINES = 50_000
 const MAX_TEXT = 200
 
@@ -78,7 +78,7 @@ export class RunTrees {
   }
 }
 
-/** A copy, because a slice would keep the whole of a long text alive. */
+/** Clips text into a copy, because a slice would keep the whole of a long text alive. */
 function short(text: string): string {
   return text.length > MAX_TEXT ? Buffer.from(clipText(text, MAX_TEXT)).toString() : text
 }

@@ -16,7 +16,7 @@ interface LogOptions extends PolicyOptions {
 }
 
 interface Report {
-  /** Of the Rego, if there is any. */
+  /** The revision of the Rego, if there is any. */
   revision?: string
   /** Decisions in which the operator's Rego or configuration has a say. */
   replayed: number
@@ -26,7 +26,7 @@ interface Report {
   refusals: Record<string, number>
   /** Lines that are not records, such as a last one cut short. */
   unreadable: number
-  /** Those that change, or might. */
+  /** The decisions that change, or might. */
   decisions: Replay[]
 }
 

@@ -18,7 +18,7 @@ export function init(dir: string, options: PolicyOptions): void {
   const config = configPath(options)
   const text = configText(options)
   const folder = relative(dirname(config), dir).replaceAll(sep, '/') || '.'
-  // Worked out first, so that a configuration that cannot be edited leaves nothing half done.
+  // The edit is worked out first, so that a configuration that cannot be edited leaves nothing half done.
   const edited = text === undefined ? undefined : withPolicy(config, text, folder)
   const written = writeFolder(dir)
   if (edited !== undefined) save(config, edited)

@@ -30,7 +30,7 @@ export async function show(reference: string, options: AdminOptions): Promise<vo
     print(prefix + oneLine(describe(run.agents[i] as AgentView)))
 }
 
-/** The lines of the tree to the left of each agent. Worked out from the bottom, where it is known who has a sibling below. */
+/** The lines of the tree to the left of each agent. Going from the bottom up shows who has a sibling below. */
 function branches(agents: AgentView[]): string[] {
   let continues: boolean[] = []
   const prefixes = agents.toReversed().map(({ path }) => {

@@ -37,7 +37,7 @@ export function signingKeyOf({ key, config }: LinkOptions): SigningKey {
   throw usage(`There is no key at ${path}. Run \`remit init\`, or name one with --key.`)
 }
 
-/** From the argument, standard input or the environment. A pasted `Bearer ` is fine. */
+/** Reads a token from the argument, standard input or the environment. A pasted `Bearer ` is fine. */
 export async function readToken(given: string | undefined): Promise<string> {
   const piped = given === '-' || (given === undefined && !process.env.REMIT_TOKEN && !process.stdin.isTTY)
   const token = (piped ? await text(process.stdin) : (given ?? process.env.REMIT_TOKEN ?? '')).trim()

@@ -42,7 +42,7 @@ export function approvalRoutes(runtime: Runtime): Hono<AdminEnv> {
     })
 }
 
-/** One of another user's run reads the same as one that does not exist. */
+/** An approval in another user's run gets the same answer as one that does not exist. */
 export async function visibleApproval(
   { approvals }: Snapshot,
   operator: Operator,

@@ -29,7 +29,7 @@ export function adminRoutes(runtime: Runtime, history: History | undefined): App
     .use('/admin/*', async (c, next) => {
       const now = runtime.current()
       c.header('cache-control', 'no-store')
-      // Before the token, so that a page which the operator visits cannot fill the log with refusals.
+      // This is checked before the token, so that a page which the operator visits cannot fill the log with refusals.
       if (isCrossSite(c.env.incoming.headers)) {
         throw new Refusal(403, 'origin-not-allowed', 'The admin routes take no request from a page of another origin.')
       }

@@ -42,7 +42,7 @@ function preferredWait({ headers }: IncomingMessage): number | undefined {
   return seconds === undefined ? undefined : Number(seconds)
 }
 
-/** The agent that asked and its ancestors may, and so may a sibling that has since asked for the same call. */
+/** The agent that asked and its ancestors may see an approval. So may a sibling that has asked for the same call. */
 function maySee({ runId, shown }: Caller, { run_id, agent }: Approval, successors: string[]): boolean {
   const path = agentPath(shown.chain)
   const asks = (id: string, i: number): boolean =>

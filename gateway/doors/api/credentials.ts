@@ -21,7 +21,7 @@ const credentialSchema = z.strictObject({
 /** `GET /v1/credentials`: the upstreams that take the user's own credential, and which of them have one. */
 export const listCredentials: ApiHandler = async (request) => {
   const { now, caller } = request
-  await requireStandingRoot(request)
+  await requireActiveRoot(request)
   const held = (await now.credentials?.list(caller.userKey)) ?? []
   const credentials = [...now.upstreams.values()].flatMap((upstream) => {
     const { per_user, oauth } = upstream.settings.auth ?? {}
@@ -36,7 +36,7 @@ export const listCredentials: ApiHandler = async (request) => {
 /** `PUT /v1/credentials/<upstream>` */
 export const putCredential: ApiHandler = async (request) => {
   const { now, caller } = request
-  await requireStandingRoot(request)
+  await requireActiveRoot(request)
   const upstream = upstreamOf(request)
   if (!upstream.settings.auth?.per_user)
     throw new Refusal(
@@ -55,7 +55,7 @@ export const putCredential: ApiHandler = async (request) => {
 /** `DELETE /v1/credentials/<upstream>` */
 export const deleteCredential: ApiHandler = async (request) => {
   const { now, caller } = request
-  await requireStandingRoot(request)
+  await requireActiveRoot(request)
   const { name } = upstreamOf(request)
   return control(request, { disconnect: name }, async () => {
     await now.credentials?.disconnect(caller.userKey, name)
@@ -63,8 +63,8 @@ export const deleteCredential: ApiHandler = async (request) => {
   })
 }
 
-/** A credential serves all of the user's runs, so one that has ended must not change it. */
-async function requireStandingRoot({ now, caller }: ApiRequest): Promise<void> {
+/** A credential serves all of the user's runs, so a run that has ended must not change it. */
+async function requireActiveRoot({ now, caller }: ApiRequest): Promise<void> {
   if (caller.chain.length > 1)
     throw new Refusal(403, 'not-owner', "Only the root agent's token can manage the user's credentials.")
   if (caller.chain[0].exp * 1000 <= now.clock()) throw new Refusal(403, 'delegation-expired', 'This run has expired.')

@@ -51,7 +51,7 @@ export const launch: ApiHandler = async (request) => {
     throw new Refusal(403, 'too-deep', `A chain has at most ${MAX_CHAIN_LINKS} links.`)
   const { context, ...wanted } = value
   const link = newLink(wanted, now.clock(), principal.chain)
-  // Signed before the decision, so that a launch whose token would be too large takes no number.
+  // The token is signed before the decision, so that a launch whose token would be too large takes no number.
   const token = await signChain(principal, [...principal.chain, link], now)
   const action = { ...origin, kind: 'launch' as const, link, context, request: text }
   const { decision, launched } = await admitOrWait(request, action)

@@ -5,7 +5,7 @@ import { Refusal } from '../../http/refusal.ts'
 import { plainString } from '../../model/grant.ts'
 import type { ApiHandler } from './route.ts'
 
-/** Characters. Reading takes the gateway's one thread, and a longer text is mostly pasted material. */
+/** The limit is in characters. Reading takes the gateway's one thread, and a longer text is mostly pasted material. */
 const MAX_INSTRUCTION = 16_384
 
 const readingSchema = z.strictObject({

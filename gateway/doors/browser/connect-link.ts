@@ -6,7 +6,7 @@ import type { Snapshot } from '../../runtime/snapshot.ts'
 import { HOST_ISSUER } from '../../token/claims.ts'
 import type { Upstream } from '../../upstream/upstream.ts'
 
-/** Undefined unless the gateway can find out who opens it. */
+/** There is no link unless whoever opens it can be made to sign in. */
 export function connectLink(now: Snapshot, { principal, userKey }: Caller, upstream: Upstream): string | undefined {
   const { issuers, identity_providers: providers } = now.config
   const issuer = issuers.find((it) => it.issuer === principal.issuer)?.users_of ?? principal.issuer

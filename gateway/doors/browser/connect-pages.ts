@@ -35,7 +35,7 @@ interface Visit {
   now: Snapshot
   credentials: Credentials
   cookies: SealedCookies
-  /** Of these pages. */
+  /** The public address of `/connect`. */
   url: string
   /** Who has signed in, at a provider that is still listed. */
   person?: User

@@ -73,6 +73,7 @@ export class Webhooks {
       if (!failure) return
       if (final || pause === undefined) return this.#report(event, failure)
       this.#log.warn({ approval: data.id, error: failure }, 'a webhook failed, and will be tried again')
+      // Each wait gets a signal of its own, since Node warns of a leak past ten listeners on one.
       const signal = AbortSignal.any([this.#closing.signal])
       await sleep(Math.max(pause, retryAfter) * 1000, undefined, { signal, ref: false })
     }

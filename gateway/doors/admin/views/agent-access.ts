@@ -15,19 +15,19 @@ export interface SpentNarrowing {
   spent: number
 }
 
-/** `lineage` runs from the root to the agent. */
+/** `members` run from the root to the agent. */
 export type AccessOf = (
-  lineage: Member[],
+  members: Member[],
 ) => Pick<AgentRow, 'access' | 'access_from' | 'claimed' | 'unstated' | 'budget'>
 
 /** Asks the stock policy about the agents of one run. Most siblings are alike, and share one answer. */
 export function agentAccess(policies: Pick<Policies, 'effective'>, all: SpentNarrowing[]): AccessOf {
   const answers = new Map<string, Effective>()
-  return (lineage) => {
-    const narrowings = all.filter(({ id, lifted }) => !lifted || lineage.some((it) => it.narrowings.includes(id)))
-    const chain = lineage.map(({ type, grant, self_grant }) => ({ agent: '', exp: 0, type, grant, self_grant }))
+  return (members) => {
+    const narrowings = all.filter(({ id, lifted }) => !lifted || members.some((it) => it.narrowings.includes(id)))
+    const chain = members.map(({ type, grant, self_grant }) => ({ agent: '', exp: 0, type, grant, self_grant }))
     const spent = Object.fromEntries([
-      ...lineage.flatMap((it, i) => [
+      ...members.flatMap((it, i) => [
         [`grant:${i}`, it.calls],
         [`self_grant:${i}`, it.own_calls],
       ]),
@@ -39,7 +39,7 @@ export function agentAccess(policies: Pick<Policies, 'effective'>, all: SpentNar
     const { ceiling, claimed, unstated, budget } = answer
     const access_from = ceiling?.source.replace(
       /^chain\[(\d+)\]\.(\w+)$/,
-      (_, link, field) => `the ${field} of ${lineage[Number(link)]?.path.at(-1)}`,
+      (_, link, field) => `the ${field} of ${members[Number(link)]?.path.at(-1)}`,
     )
     return { access: ceiling?.access, access_from, claimed, unstated, budget }
   }

@@ -11,7 +11,7 @@ export interface TreeSources {
   runStatus: Standing
   stored: AgentView[]
   seen: SeenAgent[]
-  /** Another gateway's history may be the only one that has seen these. */
+  /** The agents with an open approval. Another gateway's history may be the only one that has seen them. */
   asking: Pick<Approval, 'agent' | 'type' | 'task'>[]
   accessOf: AccessOf
 }
@@ -35,10 +35,10 @@ export function agentTree({ runId, runStatus, stored, seen, asking, accessOf }: 
 
   const rows: AgentRow[] = []
   const visit = ({ path, stored, seen, asked, children }: Node, above: Member[], ended: boolean): void => {
-    // An id that was ended before it did anything.
+    // An id that was ended before it did anything gets no row.
     if (stored && stored.started_at === undefined && !seen && !asked && children.size === 0) return
     const member = { path, calls: 0, own_calls: 0, narrowings: [], ...asked, ...seen?.about, ...stored }
-    const lineage = [...above, member]
+    const members = [...above, member]
     const status = stored?.status ?? (ended ? 'ended' : 'unadmitted')
     rows.push({
       key: seen?.id ?? historyKeyOf(runId, path),
@@ -46,7 +46,7 @@ export function agentTree({ runId, runStatus, stored, seen, asking, accessOf }: 
       type: member.type,
       task: member.task && clipText(member.task, MAX_TEXT),
       status,
-      ...accessOf(lineage),
+      ...accessOf(members),
       grant: stored?.grant && clipText(JSON.stringify(stored.grant), MAX_TEXT),
       expires_at: stored?.expires_at && stored.expires_at * 1000,
       allowed: seen?.allowed ?? 0,
@@ -57,7 +57,7 @@ export function agentTree({ runId, runStatus, stored, seen, asking, accessOf }: 
       quarantine: stored?.quarantine,
       recent: seen?.recent ?? '',
     })
-    for (const child of children.values()) visit(child, lineage, status === 'ended')
+    for (const child of children.values()) visit(child, members, status === 'ended')
   }
   for (const root of top.children.values()) visit(root, [], runStatus === 'ended')
   return rows

@@ -4,7 +4,7 @@ import type { HeldRow } from '../../../observe/shapes.ts'
 import type { Snapshot } from '../../../runtime/snapshot.ts'
 import { mayAnswer, maySee, type Operator } from '../operator.ts'
 
-/** Each forecast is a policy evaluation, at each refresh. */
+/** How many cards say what else would refuse their call. Each costs a policy evaluation at every refresh. */
 const FORECASTS = 50
 
 /** Approvals as cards. Long arguments are shortened here, and a card reads them whole once. */
@@ -21,7 +21,7 @@ export function heldRows(now: Snapshot, operator: Operator, approvals: Approval[
   )
 }
 
-/** Those that wait, and the answers that cover a whole agent. */
+/** The console shows the approvals that wait, and the answers that cover a whole agent. */
 export function isShown({ status, scope }: Approval): boolean {
   return status === 'pending' || scope === 'agent'
 }

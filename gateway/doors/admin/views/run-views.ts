@@ -14,7 +14,7 @@ import { agentTree } from './agent-tree.ts'
 import { heldRows } from './held-rows.ts'
 
 const LISTED_RUNS = 50
-/** Of the store's runs, which the history may not have seen. */
+/** How many of the store's newest runs are searched, since the history may not have seen them. */
 const SEARCHED_RUNS = 1000
 const MAX_WORDS = 10
 const LISTED_INSTRUCTION = 200
