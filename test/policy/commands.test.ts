@@ -142,3 +142,15 @@ test.skipIf(!opa)('policy eval --log lists what would change, and where masking 
     ['first-call', 'deny'],
   ])
 })
+
+test.skipIf(!opa)('policy eval --log replays the configured bundle', async () => {
+  const input = { kind: 'tool', agent: { id: 'main', depth: 0 }, tool: { server: 's', name: 't', access: 'read' } }
+  const dir = folder({
+    'remit.yaml': 'policy: { bundle: bundle.tar.gz }\n',
+    'p/policy.rego': rego('deny contains "No." if input.tool.name == "t"'),
+    'log.jsonl': JSON.stringify({ decision_id: 'a', input, result: { outcome: 'allow', reasons: [] } }),
+  })
+  await policyCommand('build', join(dir, 'p'), '--opa', opa, '-o', join(dir, 'bundle.tar.gz'))
+  const { output } = await policyCommand('eval', '--log', join(dir, 'log.jsonl'), '-c', join(dir, 'remit.yaml'))
+  expect(output).toContain('would change 1 of 1')
+})

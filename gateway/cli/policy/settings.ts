@@ -48,10 +48,13 @@ export function folderSettings(dir: string | undefined, options: PolicyOptions):
   }
 }
 
-/** A folder or bundle that is tried in place of the configured policy. */
+/** The policy to try: the folder or bundle at `path`, else the folder of sources, else the configured bundle. */
 export function candidateSettings(path: string | undefined, options: PolicyOptions): PolicySettings {
   const { dir, opa, bounds } = folderSettings(path, options)
-  const isBundle = statSync(dir, { throwIfNoEntry: false })?.isFile()
+  const stats = statSync(dir, { throwIfNoEntry: false })
+  const configured = path === undefined && !stats ? configuredPolicy(options) : undefined
+  if (configured) return configured
+  const isBundle = stats?.isFile()
   return { origin: isBundle ? { kind: 'file', path: dir } : { kind: 'dir', path: dir, opa }, pollMs: 60_000, bounds }
 }
 
