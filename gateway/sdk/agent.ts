@@ -1,18 +1,23 @@
-import type { Approval, ApprovalStatus } from '../model/approval.ts'
 import { type Chain, chainExpiry, lastLink } from '../model/chain.ts'
 import type { Decision, Reason } from '../model/decision.ts'
 import type { Duration } from '../model/duration.ts'
 import { messageOf, RemitError } from '../model/errors.ts'
 import type { Grant } from '../model/grant.ts'
-import type { StatedLimit } from '../model/stated-limit.ts'
 import type { Claims } from '../token/claims.ts'
 import { newLink } from '../token/link.ts'
 import { readClaims, readUserClaims } from '../token/read.ts'
 import { RefusedError } from './errors.ts'
-import { askGateway, checkGatewayOptions, type GatewayOptions, gatewayUrl, isAtGateway } from './gateway-client.ts'
+import {
+  askGateway,
+  checkGatewayOptions,
+  type GatewayOptions,
+  type GatewayRequest,
+  gatewayUrl,
+  isAtGateway,
+} from './gateway-client.ts'
 import { Renewal } from './renewal.ts'
+import { AgentRequests } from './requests.ts'
 import { type Signer, signChain } from './signer.ts'
-import { type WaitOptions, whenAnswered } from './waiting.ts'
 
 export interface DelegateOptions {
   /** Its id among this agent's children. By default, its type and a random suffix. */
@@ -35,7 +40,7 @@ export interface DelegateOptions {
 }
 
 /** Where an agent came from, which says how it renews and ends. */
-export interface AgentOrigin {
+interface AgentOrigin {
   options: GatewayOptions
   signer?: Signer
   parent?: Agent
@@ -45,15 +50,16 @@ export interface AgentOrigin {
   autoRenew?: boolean
 }
 
-interface Grantee {
+/** The answer to a launch. An offline launch has only the token. */
+interface Launch {
   token: string
   number?: number
   decision?: Decision
 }
 
 /** One agent of a run, and its token. */
-export class Agent {
-  /** Its place among its parent's launches, from 1. Unknown when it was minted offline. */
+export class Agent extends AgentRequests {
+  /** Its number among its parent's launches, from 1. An agent that was signed offline has none. */
   readonly number: number | undefined
   /** What the gateway noted about its launch without refusing it. */
   readonly warnings: readonly Reason[]
@@ -64,7 +70,8 @@ export class Agent {
   #ended = false
 
   /** Agents come from `startRun`, `delegate` and `fromToken`. */
-  constructor({ token, number, decision }: Grantee, origin: AgentOrigin) {
+  constructor({ token, number, decision }: Launch, origin: AgentOrigin) {
+    super()
     this.number = number
     this.warnings = decision?.warnings ?? []
     this.#origin = origin
@@ -145,7 +152,7 @@ export class Agent {
     const { exp: _, ...terms } = this.chain[0]
     const claims = { ...this.#claims, remit: { ...this.#claims.remit, host: true } }
     const link = newLink({ ...terms, ttl }, signer.clock())
-    return new Agent({ token: await signChain(claims, [link], signer, readUserClaims(this.#token)) }, { options })
+    return new Agent({ token: await this.#sign([link], signer, claims) }, { options })
   }
 
   /**
@@ -155,27 +162,20 @@ export class Agent {
    * const reader = await run.delegate({ type: 'Explore', task, grant: { tools: ['github/issue_read'] }, ttl: '10m' })
    */
   async delegate({ autoRenew = this.#origin.autoRenew, ...options }: DelegateOptions = {}): Promise<Agent> {
-    return new Agent(await this.#grant(options), { ...this.#origin, parent: this, ttl: options.ttl, autoRenew })
+    return new Agent(await this.#launch(options), { ...this.#origin, parent: this, ttl: options.ttl, autoRenew })
   }
 
   /** Gets a fresh token, keeping its number, age and budget. No agent outlasts its parent, so renew the root first. */
   async renew(ttl: Duration | undefined = this.#origin.ttl): Promise<this> {
-    const { parent, signer, restart } = this.#origin
+    const { parent, signer, restart, options } = this.#origin
     const { exp: _, task, ...terms } = lastLink(this.chain)
     if (parent) {
       // The gateway remembers the task. Sent again it would be a new hand-off, and be screened as one.
-      this.#token = (
-        await parent.#grant({ ...terms, ttl, task: this.#origin.options.gateway ? undefined : task })
-      ).token
+      this.#token = (await parent.#launch({ ...terms, ttl, task: options.gateway ? undefined : task })).token
     } else if (restart) {
       this.#token = await restart(this.run, ttl)
     } else if (signer) {
-      this.#token = await signChain(
-        this.#claims,
-        [newLink({ ...terms, task, ttl }, signer.clock())],
-        signer,
-        readUserClaims(this.#token),
-      )
+      this.#token = await this.#sign([newLink({ ...terms, task, ttl }, signer.clock())], signer)
     } else {
       throw new RemitError('invalid-usage', 'An agent cannot renew its own token. Whoever delegated to it must.')
     }
@@ -206,118 +206,8 @@ export class Agent {
     }
   }
 
-  /**
-   * Binds the whole run from now on, tokens already minted included. Only the root can, and only an admin can undo it.
-   *
-   * @example
-   * await run.narrow({ access: 'read' })
-   */
-  narrow(grant: Grant): Promise<{ id: string }> {
-    return askGateway(this.#origin.options, this.#token, {
-      method: 'POST',
-      route: '/v1/run/narrow',
-      body: { grant },
-      expects: 'id',
-    })
-  }
-
-  /**
-   * Reads the limits that a text states, by default the run's `instruction`. It enforces nothing.
-   *
-   * @example
-   * const { limits } = await run.readLimits({ folder: '/srv/app' })
-   */
-  readLimits(
-    options: { instruction?: string; folder?: string } = {},
-  ): Promise<{ limits: StatedLimit[]; summary: string }> {
-    const request = { method: 'POST', route: '/v1/limits', body: options, expects: 'limits' } as const
+  protected ask<T>(request: GatewayRequest): Promise<T> {
     return askGateway(this.#origin.options, this.#token, request)
-  }
-
-  /** Reads limits as `readLimits` does, and narrows the run by each that is marked `enforce`. */
-  async enforceLimits(options: Parameters<Agent['readLimits']>[0] = {}): ReturnType<Agent['readLimits']> {
-    const found = await this.readLimits(options)
-    for (const { handling, grant } of found.limits) if (handling === 'enforce' && grant) await this.narrow(grant)
-    return found
-  }
-
-  /**
-   * The user's own words and this agent's limits, as text for its prompt.
-   *
-   * @example
-   * const prompt = `${task}\n\n${await reader.briefing()}`
-   */
-  async briefing(): Promise<string> {
-    const request = { method: 'GET', route: '/v1/briefing', expects: 'briefing' } as const
-    return (await askGateway<{ briefing: string }>(this.#origin.options, this.#token, request)).briefing
-  }
-
-  /**
-   * Stores the user's own token for an upstream with `auth.per_user`. Only the root can, and no agent can read it back.
-   *
-   * @example
-   * await run.setCredential('github', { token, expires_at })
-   */
-  async setCredential(upstream: string, credential: { token: string; expires_at?: number }): Promise<void> {
-    const route = `/v1/credentials/${encodeURIComponent(upstream)}`
-    await askGateway(this.#origin.options, this.#token, { method: 'PUT', route, body: credential })
-  }
-
-  /** Removes the user's credential for an upstream, however it was stored. Only the root can. */
-  async removeCredential(upstream: string): Promise<void> {
-    const route = `/v1/credentials/${encodeURIComponent(upstream)}`
-    await askGateway(this.#origin.options, this.#token, { method: 'DELETE', route })
-  }
-
-  /**
-   * Asks about a tool outside MCP. Run the tool only if the outcome is `allow`.
-   * For a tool that sends a message, `to` is the agent that gets it, and with it this agent's labels.
-   * `cwd` is the folder in which the tool runs.
-   *
-   * @example
-   * const decision = await reader.decide('host/Bash', { command })
-   * if (decision.outcome !== 'allow') return explain(decision)
-   */
-  async decide(
-    tool: string,
-    args: Record<string, unknown> = {},
-    { to, cwd }: { to?: Agent; cwd?: string } = {},
-  ): Promise<Decision> {
-    const request = {
-      method: 'POST',
-      route: '/v1/decide',
-      body: { tool, arguments: args, to: to?.chain.map((link) => link.agent), cwd },
-      expects: 'decision',
-    } as const
-    return (await askGateway<{ decision: Decision }>(this.#origin.options, this.#token, request)).decision
-  }
-
-  /**
-   * The approvals of this agent and its descendants, oldest first. On the root, those of the whole run.
-   *
-   * @example
-   * const waiting = await run.approvals({ status: 'pending' })
-   */
-  async approvals({ status }: { status?: ApprovalStatus } = {}): Promise<Approval[]> {
-    const route = `/v1/approvals${status ? `?status=${encodeURIComponent(status)}` : ''}`
-    const request = { method: 'GET', route, expects: 'approvals' } as const
-    return (await askGateway<{ approvals: Approval[] }>(this.#origin.options, this.#token, request)).approvals
-  }
-
-  /** One approval of this agent or a descendant. Throws `not-found`. */
-  async approval(id: string): Promise<Approval> {
-    const request = { method: 'GET', route: `/v1/approvals/${encodeURIComponent(id)}`, expects: 'approval' } as const
-    return (await askGateway<{ approval: Approval }>(this.#origin.options, this.#token, request)).approval
-  }
-
-  /**
-   * Resolves when an approval is no longer pending, or with it still pending after `timeout`.
-   *
-   * @example
-   * const { status } = await run.waitForApproval(id, { timeout: '10m' })
-   */
-  waitForApproval(id: string, options: WaitOptions = {}): Promise<Approval> {
-    return whenAnswered(() => this.approval(id), options)
   }
 
   #planRenewal(): void {
@@ -341,17 +231,16 @@ export class Agent {
     }
   }
 
-  async #grant(request: DelegateOptions): Promise<Grantee> {
+  async #launch(request: DelegateOptions): Promise<Launch> {
     const { options, signer } = this.#origin
     if (options.gateway || !signer)
-      return askGateway(options, this.#token, {
-        method: 'POST',
-        route: '/v1/delegations',
-        body: request,
-        expects: 'token',
-      })
+      return this.ask({ method: 'POST', route: '/v1/delegations', body: request, expects: 'token' })
     const { context: _, ...wanted } = request
     const link = newLink(wanted, signer.clock(), this.chain)
-    return { token: await signChain(this.#claims, [...this.chain, link], signer, readUserClaims(this.#token)) }
+    return { token: await this.#sign([...this.chain, link], signer) }
+  }
+
+  #sign(chain: Chain, signer: Signer, claims = this.#claims): Promise<string> {
+    return signChain(claims, chain, signer, readUserClaims(this.#token))
   }
 }

@@ -12,7 +12,7 @@ export interface GatewayOptions {
 }
 
 export interface GatewayRequest {
-  method: 'GET' | 'GET' | 'POST' | 'PUT' | 'DELETE'
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE'
   route: string
   body?: object
   /** A member that the answer must have. Without one, the answer must be a 204. */
