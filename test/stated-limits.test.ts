@@ -27,6 +27,17 @@ test("an orchestrator reads its instruction, enforces it, and briefs a sub-agent
   )
 })
 
+test('a limit binds from the middle of an instruction that is too long for the token', async () => {
+  const gateway = await startGateway({})
+  const filler = 'The build is red on the main branch. '.repeat(60)
+  const grant = { access: 'destructive' }
+  const root = await gateway.startRun({ instruction: `${filler}Do not push. ${filler}\ud83d`, grant })
+  await root.enforceLimits()
+  expect((await root.decide('host/Bash', { command: 'git push' })).reasons[0]?.rule).toBe('effect-not-granted')
+  const tooLong = await gateway.startRun({ instruction: filler.repeat(8), grant })
+  await expect(tooLong.enforceLimits()).rejects.toMatchObject({ code: 'invalid-usage' })
+})
+
 test('remit limits shows what a prompt would do, and offers standing rules apart from it', async () => {
   const cwd = scratch()
   mkdirSync(join(cwd, 'backend'))

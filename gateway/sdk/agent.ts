@@ -46,6 +46,7 @@ interface AgentOrigin {
   parent?: Agent
   /** For a run that the gateway signed: trades a fresh access token for a new root token. */
   restart?(run: string, ttl: Duration | undefined): Promise<string>
+  instruction?: string
   ttl?: Duration
   autoRenew?: boolean
 }
@@ -204,6 +205,10 @@ export class Agent extends AgentRequests {
       // Whatever ended the parent ended this agent too.
       if (!(error instanceof RefusedError && error.rule === 'revoked')) throw error
     }
+  }
+
+  protected get instruction(): string | undefined {
+    return this.#origin.instruction
   }
 
   protected ask<T>(request: GatewayRequest): Promise<T> {

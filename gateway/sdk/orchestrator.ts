@@ -78,6 +78,6 @@ export class Orchestrator {
       this.#signer,
       userClaims,
     )
-    return new Agent({ token }, { options: this.#options, signer: this.#signer, ttl: root.ttl, autoRenew })
+    return new Agent({ token }, { options: this.#options, signer: this.#signer, instruction, ttl: root.ttl, autoRenew })
   }
 }

@@ -29,6 +29,8 @@ const POLL_MS = 500
 /** What an agent asks of the gateway with its own token. `Agent` adds how that token is made, renewed and ended. */
 export abstract class AgentRequests {
   abstract readonly chain: Chain
+  /** The run's whole instruction, if this process started the run. The token may have lost the middle of it. */
+  protected abstract readonly instruction: string | undefined
 
   protected abstract ask<T>(request: GatewayRequest): Promise<T>
 
@@ -48,8 +50,8 @@ export abstract class AgentRequests {
    * @example
    * const { limits } = await run.readLimits({ folder: '/srv/app' })
    */
-  readLimits(options: LimitOptions = {}): Promise<Limits> {
-    return this.ask({ method: 'POST', route: '/v1/limits', body: options, expects: 'limits' })
+  readLimits({ instruction = this.instruction?.toWellFormed(), ...rest }: LimitOptions = {}): Promise<Limits> {
+    return this.ask({ method: 'POST', route: '/v1/limits', body: { instruction, ...rest }, expects: 'limits' })
   }
 
   /** Reads limits as `readLimits` does, and narrows the run by each that is marked `enforce`. */

@@ -43,5 +43,5 @@ export async function startRun({
     const request = { method: 'POST', route: '/v1/runs', body, expects: 'token' } as const
     return (await askGateway<{ token: string }>(options, bearer.trim(), request)).token
   }
-  return new Agent({ token: await restart(run, ttl) }, { options, restart, ttl, autoRenew })
+  return new Agent({ token: await restart(run, ttl) }, { options, restart, instruction, ttl, autoRenew })
 }

@@ -71,6 +71,16 @@ def test_the_users_words_bind_and_reach_a_sub_agent():
         child.renew()
 
 
+def test_a_limit_binds_from_the_middle_of_an_instruction_that_is_too_long_for_the_token():
+    filler = "The build is red on the main branch. " * 60
+    instruction = f"{filler}Do not push. {filler}\ud83d"
+    signed_in = remit.start_run(gateway=GATEWAY, access_token=SETUP["access_token"], instruction=instruction)
+    assert "no pushing" in signed_in.read_limits().summary
+    run = start_run(instruction=instruction)
+    run.enforce_limits()
+    assert rule_of(run, "git push") == "effect-not-granted"
+
+
 def test_a_held_call_goes_through_once_it_is_approved():
     run = start_run(grant={"access": "destructive", "ask_above": "read"})
     held = run.decide("host/Bash", {"command": "rm a"}).approval

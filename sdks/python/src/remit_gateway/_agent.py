@@ -46,6 +46,7 @@ class Origin:
     signer: Signer | None = None
     parent: "Agent | None" = None
     restart: Callable[[str, Duration | None], Flow[str]] | None = None
+    instruction: str | None = None
     ttl: Duration | None = None
     auto_renew: bool | None = None
 
@@ -61,6 +62,7 @@ class Agent(AgentRequests):
         self.number: int | None = launch.get("number")
         self.warnings = read_decision(launch["decision"]).warnings if "decision" in launch else ()
         self._origin = origin
+        self._instruction = origin.instruction
         self._ended = False
         wanted = origin.ttl is None if origin.auto_renew is None else origin.auto_renew
         self._renewal = Renewal(self._renew_by_itself) if wanted else None

@@ -54,7 +54,8 @@ class Orchestrator:
         terms = {"agent": agent, "type": type, "grant": grant, "self_grant": self_grant, "ttl": ttl}
         payload = {**(claims or {}), **self._claims, "sub": user, "remit": {"run": run, "instruction": instruction}}
         token = self._signer.sign(payload, [new_link(terms, self._signer.clock())])
-        return Agent({"token": token}, Origin(self._gateway, self._signer, ttl=ttl, auto_renew=auto_renew))
+        origin = Origin(self._gateway, self._signer, instruction=instruction, ttl=ttl, auto_renew=auto_renew)
+        return Agent({"token": token}, origin)
 
 
 def _start_run(
@@ -98,7 +99,7 @@ def _start_run(
         body = {"instruction": instruction, "grant": grant, "run": run, "ttl": seconds}
         return str((yield from gateway.ask(bearer.strip(), "POST", "/v1/runs", body, "token"))["token"])
 
-    origin = Origin(gateway, restart=restart, ttl=ttl, auto_renew=auto_renew)
+    origin = Origin(gateway, restart=restart, instruction=instruction, ttl=ttl, auto_renew=auto_renew)
     return Agent({"token": (yield from restart(run, ttl))}, origin)
 
 

@@ -54,9 +54,14 @@ _DETECTORS: list[tuple[str, str, Callable[[str], bool]]] = [
 ]
 
 
+def well_formed(text: str) -> str:
+    """Replaces lone surrogates, which the gateway refuses."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
 def mask(text: str) -> str:
-    """Replaces each match with `[masked:<class>]`, and mends lone surrogates."""
-    text = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    """Replaces each match with `[masked:<class>]`."""
+    text = well_formed(text)
     for name, pattern, is_real in _DETECTORS:
         kept, start = [], 0
         for match in re.finditer(pattern, text, re.ASCII):

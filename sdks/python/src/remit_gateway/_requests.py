@@ -21,12 +21,16 @@ from ._model import (
     read_decision,
     read_limits,
 )
+from ._prose import well_formed
 from ._token import seconds_of
 
 _POLL_SECONDS = 0.5
 
 
 class AgentRequests(ABC):
+    _instruction: str | None
+    """The run's whole instruction, if this process started the run. The token may have lost the middle of it."""
+
     @property
     @abstractmethod
     def chain(self) -> list[Link]: ...
@@ -55,6 +59,8 @@ class AgentRequests(ABC):
 
     def _read_limits(self, instruction: str | None = None, *, folder: str | None = None) -> Flow[Limits]:
         """Reads the limits that a text states, by default the run's instruction. It enforces nothing."""
+        if instruction is None and self._instruction:
+            instruction = well_formed(self._instruction)
         body = {"instruction": instruction, "folder": folder}
         return read_limits((yield from self._ask("POST", "/v1/limits", body, "limits")))
 
