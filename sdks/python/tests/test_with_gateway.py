@@ -81,6 +81,14 @@ def test_a_limit_binds_from_the_middle_of_an_instruction_that_is_too_long_for_th
     assert rule_of(run, "git push") == "effect-not-granted"
 
 
+def test_a_gateway_on_loopback_is_not_reached_through_a_proxy(monkeypatch):
+    monkeypatch.setenv("http_proxy", SETUP["closed"])
+    monkeypatch.setenv("no_proxy", "")
+    run = start_run()
+    assert run.decide("host/Bash", {"command": "ls"})
+    assert asyncio.run(run.adecide("host/Bash", {"command": "ls"}))
+
+
 def test_a_held_call_goes_through_once_it_is_approved():
     run = start_run(grant={"access": "destructive", "ask_above": "read"})
     held = run.decide("host/Bash", {"command": "rm a"}).approval

@@ -48,9 +48,10 @@ class Gateway:
         self._timeout = seconds_of(options.get("timeout", 10), "timeout")
         self._tls = options.get("tls")
 
-    @property
-    def tls(self) -> ssl.SSLContext:
-        return self._tls or _default_tls()
+    def client_settings(self) -> dict[str, Any]:
+        """For an httpx client. httpx would send even a request for loopback, and its token, to $HTTP_PROXY."""
+        on_loopback = re.fullmatch(r"localhost|127[.\d]+|::1", httpx.URL(self.url("/")).host)
+        return {"verify": self._tls or _default_tls(), "trust_env": not on_loopback}
 
     def url(self, path: str) -> str:
         if self.address is None:
@@ -92,15 +93,15 @@ class Gateway:
         headers = {"authorization": f"Bearer {token}", "content-type": "application/json", "prefer": f"wait={wait}"}
         request = httpx.Request(method, self.url(route), headers=headers, content=content)
         request.extensions["timeout"] = httpx.Timeout(self._timeout, read=self._timeout + wait).as_dict()
-        tls = self.tls
+        settings = self.client_settings()
 
         # A client serves one request, so that an agent may cross threads, event loops and forks, and needs no closing.
         def send() -> httpx.Response:
-            with httpx.Client(verify=tls) as client:
+            with httpx.Client(**settings) as client:
                 return client.send(request)
 
         async def asend() -> httpx.Response:
-            async with httpx.AsyncClient(verify=tls) as client:
+            async with httpx.AsyncClient(**settings) as client:
                 return await client.send(request)
 
         try:

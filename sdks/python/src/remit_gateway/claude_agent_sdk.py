@@ -69,12 +69,13 @@ class _Hook:
         self._host = host
         self._upstreams = upstreams
         self._project_dir = project_dir
-        self._url = host._origin.gateway.url("/hooks/claude-code")
+        self._gateway = host._origin.gateway
+        self._url = self._gateway.url("/hooks/claude-code")
 
     async def __call__(self, event: dict[str, Any], *_: object) -> dict[str, Any]:
         # The SDK lets a call run when its hook raises.
         try:
-            async with httpx.AsyncClient(verify=self._host._origin.gateway.tls, timeout=_TIMEOUT_SECONDS) as client:
+            async with httpx.AsyncClient(**self._gateway.client_settings(), timeout=_TIMEOUT_SECONDS) as client:
                 headers = self._host.headers_for(self._url)
                 response = await client.post(self._url, content=json_of(self._body(event)), headers=headers)
             answer: dict[str, Any] = response.json()
