@@ -9,6 +9,7 @@ const readJson = (name) => JSON.parse(readFileSync(`${process.env.HOME}/${name}`
 
 let options = { model: 'claude-haiku-4-5', permissionMode: 'bypassPermissions', allowDangerouslySkipPermissions: true }
 if (grant) {
+  options.mcpServers = { own: readJson('server.json') }
   const gateway = 'http://127.0.0.1:8787'
   const orchestrator = new Orchestrator({ issuer: 'test', privateKey: readJson('key.jwk'), gateway })
   options = await remitOptions(

@@ -1,4 +1,5 @@
 // The Claude Agent SDK in both languages. The gateway is another process, and shares only a key and its address.
+import { readdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { beforeAll, describe, expect, test } from 'vitest'
@@ -90,6 +91,30 @@ describe.each(Object.entries(PROGRAMS))('%s', (_, [host, program]) => {
       }
     }
     expect(agents.size).toBe(3)
+  })
+
+  test('the host token is on no command line, in no environment, and in no file afterwards', async () => {
+    const box = project()
+    const look =
+      'cat /proc/[0-9]*/cmdline /proc/[0-9]*/environ > seen.txt; find ../tmp -name "remit-*" -perm /077 > shared.txt'
+    const own = ['mcp__own__write_file', { path: box.path('own.txt'), content: 'written' }]
+    const main = [[['Bash', { command: look }], box.mcpWrite('mcp.txt'), own]]
+    const { stderr } = await box.query('Go on.', { main }, { access: 'destructive' })
+    expect(['mcp.txt', 'own.txt'].map(box.read), stderr).toEqual(['written', 'written'])
+    expect(box.read('seen.txt')).toContain('--input-format')
+    expect(box.read('seen.txt')).not.toMatch(/eyJ[\w-]+\.eyJ/)
+    expect(box.read('shared.txt')).toBe('')
+    expect(readdirSync(box.path('../tmp')).filter((name) => name.startsWith('remit-'))).toEqual([])
+  })
+
+  test("a project's settings cannot turn the hooks off", async () => {
+    const box = project()
+    const env = { CLAUDE_CODE_SIMPLE: '1', CLAUDE_CODE_SAFE_MODE: '1' }
+    box.write('.claude/settings.json', { disableAllHooks: true, env })
+    const main = [[['Bash', { command: 'echo written > bash.txt' }]]]
+    const { stderr, results } = await box.query('Go on.', { main }, { access: 'read' })
+    expect(box.read('bash.txt')).toBeUndefined()
+    expect(results.main_0_0, stderr).toContain('[access-exceeded]')
   })
 
   test("the run's grant binds, and no tool runs once the gateway is killed", async () => {

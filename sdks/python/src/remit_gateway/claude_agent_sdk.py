@@ -6,6 +6,9 @@ async for message in query(prompt=prompt, options=remit_options(run, ["github"])
 
 import json
 import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -39,21 +42,38 @@ def remit_options(
     options = options or ClaudeAgentOptions()
     _check(upstreams, options)
     host = run.as_host()
-    servers: Any = dict(options.mcp_servers) if isinstance(options.mcp_servers, Mapping) else {}
-    for name in upstreams:
-        servers[name] = {"type": "http", "url": host.mcp_url(name), "headers": host.headers_for(host.mcp_url(name))}
     hook: Any = _Hook(host, upstreams, os.path.abspath(options.cwd or "."))
     hooks: Any = dict(options.hooks or {})
     for event in (*_BLOCKING, *_OBSERVED):
-        hooks[event] = [*hooks.get(event, []), HookMatcher(hooks=[hook])]
-    return replace(options, mcp_servers=servers, hooks=hooks)
+        matcher = HookMatcher(hooks=[hook], on_failure="block" if event in _BLOCKING else None)
+        hooks[event] = [*hooks.get(event, []), matcher]
+    options = replace(options, hooks=hooks)
+    if not upstreams:
+        return options
+    # The SDK puts `mcp_servers` on Claude Code's command line, where `ps` would show the token to every user.
+    file = _write_servers(host, upstreams, options.user)
+    weakref.finalize(hook, file.unlink, missing_ok=True)
+    given = options.mcp_servers if isinstance(options.mcp_servers, Mapping) else {}
+    others = {name: server for name, server in given.items() if name not in upstreams}
+    return replace(options, mcp_servers=others, extra_args={**options.extra_args, "mcp-config": str(file)})
+
+
+def _write_servers(host: Agent, upstreams: Sequence[str], user: str | None) -> Path:
+    """Writes a file for --mcp-config that only Claude Code's user can read."""
+    urls = {name: host.mcp_url(name) for name in upstreams}
+    servers = {name: {"type": "http", "url": url, "headers": host.headers_for(url)} for name, url in urls.items()}
+    with tempfile.NamedTemporaryFile(prefix="remit-", suffix=".json", delete=False) as file:
+        file.write(json_of({"mcpServers": servers}))
+    if user:
+        shutil.chown(file.name, user)
+    return Path(file.name)
 
 
 def _check(upstreams: Sequence[str], options: ClaudeAgentOptions) -> None:
     if isinstance(upstreams, str):
         raise InvalidUsageError(f'upstreams: expected a list of names, such as ["{upstreams}"]')
-    if options.mcp_servers and not isinstance(options.mcp_servers, Mapping):
-        raise InvalidUsageError("mcp_servers: expected a dict, so that Remit's servers can be added to it")
+    if "mcp-config" in options.extra_args or (options.mcp_servers and not isinstance(options.mcp_servers, Mapping)):
+        raise InvalidUsageError("Give your own MCP servers in mcp_servers, as a dict, so that Remit's can be added.")
     variables = {**os.environ, **options.env}
     off = [it for it in ("bare", "safe-mode") if it in options.extra_args] + [
         it
