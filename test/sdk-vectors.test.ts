@@ -1,4 +1,5 @@
 // sdks/python/tests/test_vectors.py runs the same cases.
+import { readFileSync } from 'node:fs'
 import { decodeJwt } from 'jose'
 import { expect, test } from 'vitest'
 import { grantSchema } from '../gateway/model/grant.ts'
@@ -30,6 +31,18 @@ test.for(vectors.bad_delegations)('%j is refused', async (terms) => {
 
 test.for(vectors.prose)('prose %#', async ([parts, kept]) => {
   expect(decodeJwt((await startRun({ instruction: parts.join('') })).token).remit.instruction).toBe(kept)
+})
+
+test.for(vectors.secrets)('the secret in %j is masked', async ([place, secret]) => {
+  const { token } = await startRun({ instruction: place.replace('§', secret.join('')) })
+  expect(decodeJwt(token).remit.instruction).toBe(place.replace('§', '[masked:secret]'))
+})
+
+test("Python has the gateway's patterns for vendors' keys, which `vitest --update` copies", async () => {
+  const source = readFileSync(new URL('../gateway/facts/sensitive/vendor-key.ts', import.meta.url), 'utf8')
+  const shapes = [...source.matchAll(/ \/(.+)\/\]?,$/gm)].map(([, shape]) => `${shape}\n`)
+  expect(shapes.length).toBeGreaterThan(60)
+  await expect(shapes.join('')).toMatchFileSnapshot('../sdks/python/src/remit_gateway/key_shapes.txt')
 })
 
 test('a token goes only to the gateway', async () => {

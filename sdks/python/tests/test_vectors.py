@@ -53,6 +53,12 @@ def test_prose(parts, kept):
     assert payload_of(start_run(instruction="".join(parts)))["remit"]["instruction"] == kept
 
 
+@pytest.mark.parametrize(("place", "secret"), VECTORS["secrets"])
+def test_secrets(place, secret):
+    run = start_run(instruction=place.replace("§", "".join(secret)))
+    assert payload_of(run)["remit"]["instruction"] == place.replace("§", "[masked:secret]")
+
+
 def test_a_token_goes_only_to_the_gateway():
     cases = VECTORS["addresses"]
     echo = httpx.MockTransport(lambda request: httpx.Response(200, text=request.headers.get("authorization", "")))
