@@ -22,9 +22,7 @@ await once(site.listen(0, '127.0.0.1'), 'listening')
 
 async function call(agent: Agent, server: string, name: string, args: Record<string, unknown>): Promise<string> {
   const client = new Client({ name: agent.id, version: '1.0.0' })
-  await client.connect(
-    new StreamableHTTPClientTransport(new URL(`${gateway.url}/mcp/${server}`), { fetch: agent.fetch }),
-  )
+  await client.connect(new StreamableHTTPClientTransport(new URL(agent.mcpUrl(server)), { fetch: agent.gatewayFetch }))
   const { isError, content } = CallToolResultSchema.parse(await client.callTool({ name, arguments: args }))
   await client.close()
   const text = content.map((it) => (it.type === 'text' ? it.text : '')).join('')

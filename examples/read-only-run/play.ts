@@ -78,7 +78,7 @@ async function connect(
   endpoint: string,
 ): Promise<{ client: Client; transport: StreamableHTTPClientTransport }> {
   const client = new Client({ name: agent.id, version: '1.0.0' })
-  const transport = new StreamableHTTPClientTransport(new URL(endpoint), { fetch: agent.fetch })
+  const transport = new StreamableHTTPClientTransport(new URL(endpoint), { fetch: agent.gatewayFetch })
   await client.connect(transport)
   return { client, transport }
 }

@@ -76,7 +76,9 @@ async function listen(): Promise<[Server, string]> {
 
 async function whoami(agent: Agent): Promise<string> {
   const client = new Client({ name: 'example', version: '1' })
-  await client.connect(new StreamableHTTPClientTransport(new URL(`${gateway.url}/mcp/whoami`), { fetch: agent.fetch }))
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(agent.mcpUrl('whoami')), { fetch: agent.gatewayFetch }),
+  )
   const { content } = await client.callTool({ name: 'whoami' }).finally(() => client.close())
   return (content as { text: string }[])[0]?.text ?? ''
 }
