@@ -5,6 +5,7 @@ otherwise run an agent ungoverned. A pod of this release must also keep the gate
 {{- if eq .Values.shape "injected" }}
 {{- $secrets := concat (include "remit.secretNames" . | fromJsonArray) (include "remit.secretsInEnv" .Values.gateway | fromJsonArray) }}
 {{- $gateway := include "remit.container" . | fromYaml }}
+{{- $check := include "remit.startCheck" . | fromYaml }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {{- include "remit.admissionMetadata" . | nindent 2 }}
@@ -28,7 +29,10 @@ spec:
     - name: sidecars
       expression: object.spec.?initContainers.orValue([]).filter(it, it.name == 'remit' && it.?restartPolicy.orValue('') == 'Always')
     - name: others
-      expression: object.spec.containers + object.spec.?initContainers.orValue([]).filter(it, !(it.name in ['remit', 'remit-check']))
+      expression: >-
+        object.spec.containers + object.spec.?initContainers.orValue([]).filter(it, it.name != 'remit'
+        && !(it.name == 'remit-check' && it.image.endsWith({{ base $check.image | toJson }})
+        && it.?command.orValue([]) == {{ toJson $check.command }} && it.?args.orValue([]) == {{ toJson $check.args }}))
     - name: secrets
       expression: {{ $secrets | default list | toJson | quote }}
     - name: privateVolumes

@@ -87,6 +87,7 @@ export function admissionCases(getCluster, namespace) {
       ['is not the Remit sidecar', impostor, { labels: job.metadata.labels }],
       ['would open the Remit sidecar', { shareProcessNamespace: true }],
       ['could go round it', mounting('remit-state')],
+      ['could go round it', { initContainers: [{ ...mounting('remit-state').containers[0], name: 'remit-check' }] }],
       ['could go round it', { ...mounting('v'), volumes: [{ name: 'v', secret: { secretName: 'github' } }] }],
       ['could go round it', withAgent({ envFrom: [{ secretRef: { name: 'github' } }] })],
     ])
