@@ -15,7 +15,7 @@ const COPIED: Record<string, string> = {
   'node_modules/preact/LICENSE': 'vendor/LICENSE',
 }
 
-/** False if it has type errors. */
+/** Returns false if the console has type errors. */
 export function buildConsole(): boolean {
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc')
   const { status } = spawnSync(process.execPath, [tsc, '-p', SOURCE], { cwd: ROOT, stdio: 'inherit' })

@@ -45,7 +45,7 @@ export function viaGateway<T extends object>(tools: T): T {
   return tools
 }
 
-/** Stands before an agent's tools. A refusal throws `RefusedError`, and the tool does not run. */
+/** Asks the gateway before each of an agent's tools runs. A refusal throws `RefusedError`, and the tool does not run. */
 export class Guard {
   readonly #subagents: Map<string, DelegateOptions>
   readonly #decideAs: Map<string, string | ((args: Arguments) => Question)>
@@ -86,7 +86,7 @@ export class Guard {
   }
 }
 
-/** Throwing would lose the sub-agent's answer. Its token is no longer renewed, and so expires. */
+/** Ends a sub-agent. A failure is only a warning, since throwing would lose its answer, and its token expires anyway. */
 export async function release(subagent: Agent | undefined): Promise<void> {
   await subagent?.end().catch((error: Error) => process.emitWarning(`Could not end ${subagent.id}: ${error.message}`))
 }

@@ -74,6 +74,7 @@ function guardAgent(agent: OpenAiAgent, guard: Guard): void {
 function guarded(original: Tool, guard: Guard): Tool {
   const { type, name, invoke, shell, editor } = original
   const launches = subagentTools.has(original)
+  // Only an `asTool` tool has `on`.
   if ('on' in original && !launches)
     throw new RemitError('invalid-usage', `${name}: pass its agent to withRemit before calling asTool on it.`)
   if (type === 'computer') throw new RemitError('invalid-usage', `${name}: Remit cannot decide a computer tool.`)

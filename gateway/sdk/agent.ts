@@ -224,6 +224,7 @@ export class Agent extends AgentRequests {
     return this.#ended || (parent ? parent.#isOver() : false)
   }
 
+  /** Returns whether later renewals are worth trying. A child gains no time until its parent has renewed. */
   async #renewByItself(): Promise<boolean> {
     const { parent } = this.#origin
     if (this.#isOver()) return false

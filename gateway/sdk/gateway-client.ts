@@ -5,7 +5,7 @@ import { RefusedError } from './errors.ts'
 export interface GatewayOptions {
   /** The gateway's address, such as `http://127.0.0.1:8787`. */
   gateway?: string | URL
-  /** In place of the global one, for the gateway's routes and for `agent.fetch`. */
+  /** Replaces the global `fetch`, for the gateway's routes and beneath an agent's `fetch` and `gatewayFetch`. */
   fetch?: typeof fetch
   /** How long to wait for the gateway. Ten seconds by default. */
   timeoutMs?: number

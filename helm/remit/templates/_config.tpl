@@ -49,7 +49,7 @@ remit.yaml: the user's `config`, with the keys that must agree with the pod.
 {{- mergeOverwrite (deepCopy $v.config) $own | toYaml -}}
 {{- end -}}
 
-{{/* Of the keys that a gateway reads once. They are those of gateway/runtime/startup-keys.ts. */}}
+{{/* A checksum of the keys that a gateway reads only as it starts. gateway/runtime/startup-keys.ts lists them. */}}
 {{- define "remit.startupChecksum" -}}
 {{- $config := include "remit.config" . | fromYaml -}}
 {{- list

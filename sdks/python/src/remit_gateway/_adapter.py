@@ -32,7 +32,7 @@ class AdapterOptions(TypedDict, total=False):
 
 
 class Guard:
-    """Stands before an agent's tools. A refusal raises `RefusedError`, and the tool does not run."""
+    """Asks the gateway before each of an agent's tools runs. A refusal raises `RefusedError`, and stops the tool."""
 
     def __init__(self, options: AdapterOptions) -> None:
         check_options(options, AdapterOptions.__annotations__)

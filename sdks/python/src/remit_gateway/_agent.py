@@ -194,6 +194,7 @@ class Agent(AgentRequests):
                 _log.warning("Could not end %r: %s", self, error)
 
     def _is_ours(self) -> bool:
+        """Whether this process started or launched the agent, and so renews and ends it."""
         return bool(self._origin.parent or self._origin.signer or self._origin.restart)
 
     def _is_over(self) -> bool:
