@@ -17,7 +17,7 @@ export function isRoutine(record: DecisionRecord): boolean {
 }
 
 /** What was asked for, in a few words. */
-export function actionOf({ tool, resource, prompt, launch, control, method, kind }: InputDocument): string {
+export function describeAction({ tool, resource, prompt, launch, control, method, kind }: InputDocument): string {
   if (tool) return `${tool.server}/${tool.name}`
   if (resource) return `resource ${resource.server}/${resource.uri}`
   if (prompt) return `prompt ${prompt.server}/${prompt.name}`

@@ -34,7 +34,7 @@ export interface Deciding {
 }
 
 /** What the policies say of one possible caller, and the state of its run that they saw. */
-interface Answer {
+interface CallerVerdict {
   question: Question
   verdict: StockVerdict
   state: RunState
@@ -45,7 +45,7 @@ const ALLOW: Judgement = { outcome: 'allow', reasons: [], warnings: [] }
 /** Decides an action and records it. Never throws: a fault is a denial. */
 export async function admit(now: Deciding, caller: Caller, action: Action): Promise<Call> {
   const question = new Question(caller, action, now.masker)
-  const elsewhere: Answer[] = []
+  const elsewhere: CallerVerdict[] = []
   let judged: Judged & { waited?: boolean }
   try {
     const examined = now.recorder.examine(action, () => now.policies.reads(caller))
@@ -126,7 +126,7 @@ async function judgeAndTake(
   now: Deciding,
   question: Question,
   state: RunState,
-  elsewhere: Answer[],
+  elsewhere: CallerVerdict[],
 ): Promise<Judged & { waited?: boolean }> {
   const { policies, masker } = now
   const { caller, action, admits } = question
@@ -135,7 +135,7 @@ async function judgeAndTake(
     return stateless(now, ALLOW)
   }
   const inRun = question.alternatives().filter((it) => it.caller.runId === caller.runId)
-  const here = inRun.length > 0 ? await answersIn(now, state, inRun) : []
+  const here = inRun.length > 0 ? await verdictsIn(now, state, inRun) : []
   const others = [...here, ...elsewhere].map((it) => it.verdict)
   const first = policies.verdict(question, state)
   let verdict = combine(first instanceof Promise ? await first : first, others)
@@ -185,49 +185,49 @@ async function afterWait(now: Deciding, question: Question, judged: Judged): Pro
 
 /**
  * A call on a host token may be any of several sessions'. One commit cannot span their runs, so the others are charged
- * first. Each answer goes into `answers` as it is committed, so that `admit` can give it back even after a fault.
+ * first. Each verdict goes into `verdicts` as it is committed, so that `admit` can give it back even after a fault.
  */
-async function chargeOtherRuns(now: Deciding, question: Question, answers: Answer[]): Promise<void> {
+async function chargeOtherRuns(now: Deciding, question: Question, verdicts: CallerVerdict[]): Promise<void> {
   const alternatives = question.alternatives()
   const byRun = new Map(alternatives.map(({ caller }) => [caller.runId, caller]))
   byRun.delete(question.caller.runId)
   for (const [runId, caller] of byRun) {
     const inRun = alternatives.filter((it) => it.caller.runId === runId)
-    const work = async (state: RunState): Promise<Answer[]> => {
-      const found = await answersIn(now, state, inRun)
+    const work = async (state: RunState): Promise<CallerVerdict[]> => {
+      const found = await verdictsIn(now, state, inRun)
       if (found.some(({ verdict }) => judge(verdict, now.policies.enforces).outcome === 'deny')) return found
       charge(now, found)
       await label(now, found)
       return found
     }
-    answers.push(...(await now.runs.transact(caller, work, now.policies.moreFields)))
+    verdicts.push(...(await now.runs.transact(caller, work, now.policies.moreFields)))
   }
 }
 
 /** Asks about other callers of one run, in the transaction of `state`, so that a shared budget is charged once. */
-async function answersIn({ policies }: Deciding, state: RunState, questions: Question[]): Promise<Answer[]> {
-  const answers: Answer[] = []
+async function verdictsIn({ policies }: Deciding, state: RunState, questions: Question[]): Promise<CallerVerdict[]> {
+  const verdicts: CallerVerdict[] = []
   for (const question of questions) {
     const own = await state.alongside(question.caller)
-    answers.push({ question, verdict: await policies.verdict(question, own), state: own })
+    verdicts.push({ question, verdict: await policies.verdict(question, own), state: own })
   }
   await state.load()
-  return answers
+  return verdicts
 }
 
-function charge({ policies }: Deciding, answers: Answer[]): void {
-  for (const { verdict, state } of answers) {
+function charge({ policies }: Deciding, verdicts: CallerVerdict[]): void {
+  for (const { verdict, state } of verdicts) {
     for (const { counter, max } of verdict.charges)
       state.charge(counter, policies.enforces('budget-spent') ? max : undefined)
   }
 }
 
-async function label({ masker }: Deciding, answers: Omit<Answer, 'verdict'>[]): Promise<void> {
-  for (const { question, state } of answers) await moveLabels(question, state, (text) => masker.text(text))
+async function label({ masker }: Deciding, verdicts: Omit<CallerVerdict, 'verdict'>[]): Promise<void> {
+  for (const { question, state } of verdicts) await moveLabels(question, state, (text) => masker.text(text))
 }
 
-function oneForEachRun(answers: Answer[]): Iterable<RunState> {
-  return new Map(answers.map(({ state }) => [state.draft, state])).values()
+function oneForEachRun(verdicts: CallerVerdict[]): Iterable<RunState> {
+  return new Map(verdicts.map(({ state }) => [state.draft, state])).values()
 }
 
 async function giveBack(now: Deciding, state: RunState | undefined): Promise<void> {

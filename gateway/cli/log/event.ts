@@ -1,4 +1,4 @@
-import { actionOf, gistOf, isAttributed, isRoutine } from '../../audit/entry.ts'
+import { describeAction, gistOf, isAttributed, isRoutine } from '../../audit/entry.ts'
 import type { AdminRecord, DecisionRecord, Envelope, OutcomeRecord } from '../../audit/records.ts'
 import { parseExact } from '../../json/exact.ts'
 import { isObject, tryParse } from '../../json/value.ts'
@@ -58,7 +58,7 @@ function fromDecision(record: DecisionRecord & Envelope, line: string): LogEvent
       : undefined,
     chain: input.chain?.map(({ agent, type, task, grant }) => ({ agent, type, task, grant })) ?? [],
     launch: input.launch && { ...input.launch, grant },
-    action: `${actionOf(input)}`,
+    action: `${describeAction(input)}`,
     gist: () => gistOf(hasNumber(input.arguments) ? parseExact(line).input : input),
     reasons: record.result.reasons.map(reasonOf),
     warnings: record.result.warnings.map(reasonOf),

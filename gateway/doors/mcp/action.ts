@@ -29,7 +29,7 @@ export async function actionOf(request: McpRequest): Promise<{ action: Action; f
     case 'subscription':
       return { action: { ...origin, kind: 'resource', uri: text(params, 'uri'), free: true } }
     case 'prompt': {
-      const args = argumentsOf(request)
+      const args = readArguments(request)
       const action: Action = { ...origin, kind: 'prompt', name: text(params, 'name'), arguments: args, brings }
       return { action, fault: await argumentFault(request, args, undefined) }
     }
@@ -49,7 +49,7 @@ async function toolAction(
   name: string,
 ): Promise<{ action: ToolAction; fault?: Refusal }> {
   const { upstream, exchange, incoming } = request
-  const args = argumentsOf(request)
+  const args = readArguments(request)
   let entry: CatalogueEntry | undefined
   let fault: Refusal | undefined
   try {
@@ -99,7 +99,7 @@ async function argumentFault(
   )
 }
 
-function argumentsOf({ exchange: { message } }: McpRequest): Arguments {
+function readArguments({ exchange: { message } }: McpRequest): Arguments {
   const value = valueAt(message?.value, 'params', 'arguments')
   if (!message || value === undefined || value === null) return NO_ARGUMENTS
   if (!isObject(value)) throw badParams('params.arguments must be an object.')

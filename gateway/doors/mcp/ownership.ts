@@ -18,7 +18,7 @@ export interface Awaited {
   onResult?(result: unknown): void
 }
 
-export interface InFlight {
+export interface OpenRequest {
   agent: string
   /** Its client has cancelled it, so no answer will come. */
   cancelled(): void
@@ -41,7 +41,7 @@ const REMEMBER_MS = 24 * 3600 * 1000
  * `scope` names an upstream and a session.
  */
 export class Ownership {
-  readonly #inFlight = new Map<string, Set<InFlight>>()
+  readonly #inFlight = new Map<string, Set<OpenRequest>>()
   /** Requests that the gateway gave up on. Their late answer must not go to another agent that takes the same id. */
   readonly #unanswered = table<string>()
   readonly #events = table<EventOwner>()
@@ -61,7 +61,7 @@ export class Ownership {
   }
 
   /** Returns the function to call when the request is over. */
-  begin(scope: string, id: RequestId, request: InFlight): (answered: boolean) => void {
+  begin(scope: string, id: RequestId, request: OpenRequest): (answered: boolean) => void {
     const key = `${scope} ${idKey(id)}`
     const requests = this.#inFlight.get(key) ?? new Set()
     this.#inFlight.set(key, requests.add(request))

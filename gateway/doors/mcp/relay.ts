@@ -16,7 +16,7 @@ import { readLargeAnswer } from '../../upstream/large-answer.ts'
 import type { Handle, Head, Receiver, StreamEvent } from '../../upstream/transport.ts'
 import { Answer } from './answer.ts'
 import { EventTrail } from './event-trail.ts'
-import type { Awaited, InFlight, Ownership } from './ownership.ts'
+import type { Awaited, OpenRequest, Ownership } from './ownership.ts'
 import { rejectionOf } from './rejection.ts'
 import { withheldText } from './render.ts'
 import { type McpRequest, timeoutMs } from './request.ts'
@@ -34,7 +34,7 @@ export interface RelayParts {
 const LINGER_MS = 1000
 
 /** Carries one allowed request to the upstream, and what the upstream says of it back. */
-export class Relay implements Receiver, OpenStream, InFlight {
+export class Relay implements Receiver, OpenStream, OpenRequest {
   readonly caller: Caller
   readonly connection: Connection
   readonly agent: string

@@ -2,7 +2,7 @@
 
 import { createReadStream, statSync } from 'node:fs'
 import { createInterface } from 'node:readline'
-import { actionOf, gistOf, isAttributed } from '../../audit/entry.ts'
+import { describeAction, gistOf, isAttributed } from '../../audit/entry.ts'
 import type { DecisionRecord } from '../../audit/records.ts'
 import { isObject, tryParse } from '../../json/value.ts'
 import type { Link } from '../../model/chain.ts'
@@ -77,7 +77,7 @@ export async function readReport(
     // That only tells a client to open a new session and send it again.
     if (reasons[0]?.rule === 'unknown-session') continue
     const agent = agentOf(input.run, input.chain)
-    const action = input.launch ? `launch ${input.launch.type}` : actionOf(input).replace(/^host\//, '')
+    const action = input.launch ? `launch ${input.launch.type}` : describeAction(input).replace(/^host\//, '')
     const rules = [...new Set(reasons.map(({ rule }) => rule))]
     if (outcome === 'allow')
       agent.allowed[action] = (Object.hasOwn(agent.allowed, action) ? (agent.allowed[action] ?? 0) : 0) + 1

@@ -1,4 +1,4 @@
-import { actionOf, clipText, gistOf, isRoutine } from '../../audit/entry.ts'
+import { clipText, describeAction, gistOf, isRoutine } from '../../audit/entry.ts'
 import type { ShownPrincipal } from '../../audit/masker.ts'
 import type { ApprovalEndedRecord, DecisionRecord } from '../../audit/records.ts'
 import { agentKeyOf } from '../../caller/caller.ts'
@@ -56,7 +56,7 @@ export function decisionItem({ record, line, caller }: Decided, at: number): Ite
     approved: outcome === 'allow' && approval ? true : undefined,
     prompted: outcome === 'ask' && !approval && record.enforced ? true : undefined,
     agent: who.chain.at(-1)?.agent,
-    action: clipText(actionOf(input), MAX_TEXT),
+    action: clipText(describeAction(input), MAX_TEXT),
     gist: gistOf(input),
     rule: why && clipText(why.rule, MAX_TEXT),
     message: why && clipText(why.message, MAX_TEXT),
