@@ -87,6 +87,28 @@ test.each([
   await expectAll(allowed, 'allow')
 })
 
+test('a dry run has no effect, unless its flag is a value, is taken back or is ignored', async () => {
+  const deny_effects = ['commit', 'push', 'install', 'delete', 'publish']
+  const { expectAll } = await under({ deny_effects, deny_write_paths: [`${cwd}/tests`] })
+  await expectAll(
+    `git clean -n ¦ git clean -fdxn ¦ git rm -r --cached tests ¦ git push --dry-run ¦ git -C a push -u origin b -n ¦ git push --help
+git commit -m x --dry-run ¦ git cherry-pick -n a ¦ git merge --no-ff --no-commit a ¦ git merge --ff-only a ¦ git rebase --abort
+npm i -D a --dry-run ¦ npm publish --dry-run ¦ python3 -m pip install --dry-run a ¦ sudo apt-get install -s a ¦ gh pr create --help
+kubectl -n a apply -f b --dry-run=client ¦ helm upgrade --install --dry-run a b ¦ rsync -avn --delete src/ tests/
+aws s3 rm --dryrun s3://a/b ¦ cargo publish --dry-run ¦ npx wrangler deploy --dry-run`,
+    'allow',
+  )
+  await expectAll(
+    `git merge x -m --abort ¦ git commit -m --dry-run ¦ git commit -n ¦ git -C push commit -n ¦ git push -o --dry-run ¦ git push -on
+git push -n --no-dry-run ¦ git push --dry-run --no-dry ¦ git rm -- --cached ¦ git clean -fe -n ¦ git merge --no-commit --commit a
+npm publish --dry-run=false ¦ npm publish --dry-run false ¦ yarn publish --dry-run ¦ kubectl apply -f a --dry-run=none
+npx -y a --help ¦ uv run --with a b --help ¦ gh pr create -b --help ¦ rm a --dry-run ¦ git push --dry-run && git push
+git push --dry-run "$(git push)"`,
+    'effect-not-granted',
+  )
+  await expectAll('git clean -n > tests/a', 'path-not-granted')
+})
+
 test.each(['tests', 'tests/', 'tests/*', 'tests/**'])('no write reaches a denied %s', async (pattern) => {
   const { host, mcp, expectAll } = await under({ deny_write_paths: [`${cwd}/${pattern}`] })
   await expectAll(

@@ -2,6 +2,7 @@ import { programName } from '../leading-words.ts'
 import { type Arg, is, literal, mayBe } from './arg.ts'
 import { evaluate } from './arithmetic.ts'
 import type { Call } from './call.ts'
+import { stopsShort } from './commands/dry-runs.ts'
 import { hasEffects, noteEffects } from './commands/effects.ts'
 import { ruleFor } from './commands/index.ts'
 import { branch, type Context, type ShellOptions } from './context.ts'
@@ -16,6 +17,8 @@ type Entry = NonNullable<ShellOptions['commands']>[string]
 interface Said {
   remote?: boolean
   effect?: boolean
+  /** The call is a dry run or the like, so what its rule says of effects and paths is dropped. Its access stays. */
+  dry?: boolean
 }
 
 const SYSTEM_FOLDER = /^\/(usr\/(local\/)?|opt\/homebrew\/)?s?bin\/(?=[^/]+$)/
@@ -44,13 +47,15 @@ export function dispatch(context: Context, words: readonly Arg[], stdin?: string
   call.effect(...(entry?.effects ?? []))
   if (entry?.access === 'read') return
   const { access, known, hint, remoteWrite, objections } = verdict
+  said.dry = stopsShort(call)
   applyRule(call, first, path)
-  if (verdict.objections > objections) {
+  if (verdict.objections > objections && !said.dry) {
     noteEffects(call)
     // `uv run`, `npm exec`, `docker exec` and their like run the command that follows.
     const runs = args.findIndex((arg) => is(arg, 'run', 'exec', 'x', 'dlx', 'foreach', '--exec', '-x'))
     if (runs >= 0 && hasEffects(call.name)) runsWrapped(call, args.slice(runs + 1), true)
   }
+  said.dry = false
   if (entry) {
     // The operator's word replaces the access. The stock rule still knows whether the write is remote.
     Object.assign(verdict, { access, known, hint }, entry.remote === false && { remoteWrite })
@@ -107,7 +112,7 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
     ...command,
     refuse: (why, instead) => verdict.refuse(part, why, instead),
     changes(access, where, why, instead) {
-      if (where === 'remote') {
+      if (where === 'remote' && !said.dry) {
         verdict.remoteWrite = true
         said.remote = true
       }
@@ -118,8 +123,13 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
         instead,
       )
     },
-    writes: (path, access, how) => write(context, part, path, access, how),
+    writes(path, access, how) {
+      if (!said.dry) return write(context, part, path, access, how)
+      verdict.raise(access, part, 'is not known to only read')
+      verdict.approximate = true
+    },
     effect(...effects) {
+      if (said.dry) return
       for (const effect of effects) verdict.effects.add(effect)
       said.effect ||= effects.length > 0
     },

@@ -2,7 +2,7 @@
 // reads it matches loosely: whatever flags stand between the words.
 import type { Effect } from '../../../model/grant.ts'
 import { hasFlag, leadsWith, programName } from '../../leading-words.ts'
-import { list } from '../arg.ts'
+import { is, list } from '../arg.ts'
 import type { Call } from '../call.ts'
 
 /** Commands stand between commas, and `a|b` offers a choice of word. A flag may stand anywhere in the command. */
@@ -53,27 +53,31 @@ const REMOTE: Record<string, string> = {
 }
 
 interface Entry {
-  effects: Effect[]
-  remote: boolean
   operands: string[][]
   flags: string[]
 }
 
-const ENTRIES = new Map<string, Entry[]>()
-for (const [table, remote] of [[LOCAL, false] as const, [REMOTE, true] as const]) {
-  for (const [effects, commands] of Object.entries(table)) {
-    for (const command of commands.split(',')) {
-      const [programs = [], ...words] = list(command).map((word) => word.split('|'))
-      const flags = words.find(([first]) => first?.startsWith('-')) ?? []
-      const operands = words.filter((word) => word !== flags)
-      const entry = { effects: list(effects) as Effect[], remote, operands, flags }
-      for (const program of programs) ENTRIES.set(program, [...(ENTRIES.get(program) ?? []), entry])
-    }
+/** Adds a table's commands to `entries`, by program, each with the members of `more`. */
+export function readTable<More>(
+  table: string,
+  more?: More,
+  entries = new Map<string, (Entry & More)[]>(),
+): Map<string, (Entry & More)[]> {
+  for (const command of table.split(',')) {
+    const [programs = [], ...words] = list(command).map((word) => word.split('|'))
+    const flags = words.find(([first]) => first?.startsWith('-')) ?? []
+    const entry = Object.assign({ operands: words.filter((word) => word !== flags), flags }, more)
+    for (const program of programs) entries.set(program, [...(entries.get(program) ?? []), entry])
   }
+  return entries
 }
 
-/** With one of these, git's merging commands stop short of a commit. */
-const NO_COMMIT = list('--abort --quit --no-commit --squash --ff-only')
+const ENTRIES = new Map<string, (Entry & { effects: Effect[]; remote: boolean })[]>()
+for (const [table, remote] of [[LOCAL, false] as const, [REMOTE, true] as const]) {
+  for (const [effects, commands] of Object.entries(table)) {
+    readTable(commands, { effects: list(effects) as Effect[], remote }, ENTRIES)
+  }
+}
 
 export function hasEffects(program: string): boolean {
   return ENTRIES.has(programName(program))
@@ -87,11 +91,9 @@ export function noteEffects(call: Call): void {
     if (name === 'yarn' || name === 'bundle') call.effect('install')
     if (name === 'vercel') call.changes('destructive', 'remote')
   }
-  if (args.length === 1 && /^--(version|help)$/.test(args[0]?.text ?? '')) return
+  if (args.length === 1 && is(args[0], '--version')) return
   for (const { effects, remote, operands, flags } of ENTRIES.get(name) ?? []) {
     if (!leadsWith(args, operands) || (flags.length > 0 && !flags.some((flag) => hasFlag(args, flag)))) continue
-    const merges = name === 'git' && effects[0] === 'commit' && !leadsWith(args, [['commit']])
-    if (merges && NO_COMMIT.some((flag) => hasFlag(args, flag))) continue
     call.effect(...effects)
     call.changes(effects.includes('delete') ? 'destructive' : 'write', remote ? 'remote' : 'local')
   }
