@@ -87,6 +87,37 @@ test.each([
   await expectAll(allowed, 'allow')
 })
 
+test.each([
+  [
+    'push',
+    `$(which git) push ¦ "$(command -v git)" push ¦ $GIT push ¦ hub push ¦ git-lfs push a b ¦ bash +x -c 'git push'
+bash +o history -c 'git push' ¦ parallel git ::: status push ¦ parallel -j 2 'git -C {} push' ::: a b ¦ parallel ::: ls 'git push'
+cmd.exe /c "git push" ¦ tmux send-keys 'cd a && git push' Enter ¦ npx gh-pages -d dist ¦ docker-compose push`,
+    `$(which git) status ¦ $EDITOR push ¦ hub pr list ¦ parallel echo ::: git push ¦ parallel git log --grep ::: push`,
+  ],
+  [
+    'commit',
+    'npm version patch ¦ git subtree add -P a b c ¦ gt create -m a ¦ npx standard-version',
+    'npm version ¦ npm version patch --no-git-tag-version ¦ git pull',
+  ],
+  [
+    'install',
+    'py -m pip install a ¦ $PIP install a ¦ yarn --cwd web ¦ npm create vite ¦ npx expo install a ¦ python setup.py install',
+    'yarn --cwd web test ¦ npm run create ¦ npx expo start ¦ python setup.py build ¦ go mod graph',
+  ],
+  [
+    'delete',
+    `python3 -c 'shutil.rmtree("a")' ¦ python3 -c 'Path("a").unlink()' ¦ node -e 'fs.rmSync("a")' ¦ fd -e log -x rm
+docker-compose down -v ¦ ls | parallel rm`,
+    `python3 -c 'names.remove("a")' ¦ docker-compose down ¦ fd -x wc -l`,
+  ],
+  ['publish', 'hub pull-request ¦ docker stack deploy a ¦ maturin publish', 'hub status ¦ maturin build'],
+])('other spellings of %s', async (effect, refused, allowed) => {
+  const { expectAll } = await under({ deny_effects: [effect] })
+  await expectAll(refused, 'effect-not-granted')
+  await expectAll(allowed, 'allow')
+})
+
 test('a dry run has no effect, unless its flag is a value, is taken back or is ignored', async () => {
   const deny_effects = ['commit', 'push', 'install', 'delete', 'publish']
   const { expectAll } = await under({ deny_effects, deny_write_paths: [`${cwd}/tests`] })

@@ -1,5 +1,5 @@
 import { programName } from '../leading-words.ts'
-import { type Arg, is, literal, mayBe } from './arg.ts'
+import { type Arg, is, list, literal, mayBe } from './arg.ts'
 import { evaluate } from './arithmetic.ts'
 import type { Call } from './call.ts'
 import { stopsShort } from './commands/dry-runs.ts'
@@ -24,6 +24,10 @@ interface Said {
 const SYSTEM_FOLDER = /^\/(usr\/(local\/)?|opt\/homebrew\/)?s?bin\/(?=[^/]+$)/
 /** These take a command's name as a topic. */
 const MANUALS = /^(man|info|tldr|help|apropos|whatis)$/
+/** Programs that take the same words as another command. */
+const STANDS_FOR = new Map(
+  Object.entries({ hub: 'git', 'git-lfs': 'git lfs', 'docker-compose': 'docker compose', py: 'python' }),
+)
 
 /** Finds the rule for a simple command, and applies it. */
 export function dispatch(context: Context, words: readonly Arg[], stdin?: string): void {
@@ -53,7 +57,7 @@ export function dispatch(context: Context, words: readonly Arg[], stdin?: string
     noteEffects(call)
     // `uv run`, `npm exec`, `docker exec` and their like run the command that follows.
     const runs = args.findIndex((arg) => is(arg, 'run', 'exec', 'x', 'dlx', 'foreach', '--exec', '-x'))
-    if (runs >= 0 && hasEffects(call.name)) runsWrapped(call, args.slice(runs + 1), true)
+    if (runs >= 0 && (hasEffects(call.name) || call.name === 'fd')) runsWrapped(call, args.slice(runs + 1), true)
   }
   said.dry = false
   if (entry) {
@@ -71,18 +75,28 @@ function applyRule(call: Call, first: Arg, path: string): void {
     call.refuse('is not a command known to only read', 'use one that is, such as cat, grep, jq or git log')
   }
   const likely = rule ?? ruleFor(programName(call.name).toLowerCase())
+  const meant = first.splits && first.shapes ? first.shapes : list(likelyProgram(call.name))
   if (likely) likely(call)
-  else if (first.splits && first.shapes) call.mayRun([...first.shapes.map(literal), ...call.args])
+  else if (meant.length > 0) call.mayRun([...meant.map(literal), ...call.args])
   else if (!MANUALS.test(call.name) && !hasEffects(call.name)) runsWrapped(call, call.args, false)
+}
+
+function isKnown(program: string): boolean {
+  return hasEffects(program) || /^(rm|(ba|z)?sh|python3?)$/.test(program)
+}
+
+/** What a name with no rule stands for. An expansion such as `$(which git)` or `$GIT` usually spells out its program. */
+function likelyProgram(name: string): string | undefined {
+  const words = /[$`]/.test(name) ? name.toLowerCase().match(/[a-z][a-z\d-]*/g) : undefined
+  return words?.findLast(isKnown) ?? STANDS_FOR.get(programName(name))
 }
 
 /** A program that the table does not know may be a wrapper, as in `direnv exec . git push`. So a known name is looked for. */
 function runsWrapped(call: Call, args: readonly Arg[], surely: boolean): void {
-  const isKnown = ({ text }: Arg): boolean => hasEffects(text) || /^(rm|(ba|z)?sh|python3?)$/.test(text)
-  const at = args.findIndex((arg) => arg.exact && isKnown(arg))
-  const script = args.find(({ text }) => text.includes(' ') && isKnown(literal(text.slice(0, text.indexOf(' ')))))
+  const at = args.findIndex((arg) => arg.exact && isKnown(arg.text))
+  const script = args.find(({ text }) => text.startsWith('cd ') || isKnown(/^(\S+) /.exec(text)?.[1] ?? ''))
   if (at >= 0) call.mayRun(args.slice(at))
-  else if (script && (surely || /^(tmux|screen|concurrently|entr|hyperfine)$/.test(call.name))) {
+  else if (script && (surely || /^(tmux|screen|concurrently|entr|hyperfine|cmd(\.exe)?)$/.test(call.name))) {
     call.mayRun([literal('sh'), literal('-c'), script])
   } else if (surely) call.mayRun(args.slice(args.findIndex((arg) => !arg.text.startsWith('-'))))
 }

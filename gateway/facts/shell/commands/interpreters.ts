@@ -1,4 +1,5 @@
-// Programs that run code. None of it can be judged, but a command that the code spells out still has its effects.
+// Programs that run code. None of it can be judged, but a command that the code spells out still has its effects,
+// and so does the removal of a path that it spells out.
 import { type Arg, is, literal } from '../arg.ts'
 import { type Call, each, type Rules, runsUnseenCode } from '../call.ts'
 import { checkFlags, has, parseFlags, valuesOf } from '../flags.ts'
@@ -7,11 +8,13 @@ import { writesSecond } from './readers.ts'
 const STARTS_PROCESS =
   /\b(?:system|popen|Popen|exec\w{0,12}|spawn\w{0,8}|run|call|check_call|check_output|getoutput)\b[ (]{1,3}/g
 const NEXT_STRING = /[\s,[f]{0,40}(?:'([^'\\\n]{0,500})'|"([^"\\\n]{0,500})"|`([^`\\\n]{0,500})`)/y
+const REMOVES = /\b(?:os\.(?:remove|unlink|rmdir)|rmtree|(?:rm|rmdir|unlink)Sync)\(["']|["']\)\.(?:unlink|rmdir)\(/
 const MAX_WORDS = 16
 
 function runsCode(call: Call, code: readonly Arg[]): void {
   runsUnseenCode(call)
   for (const text of [...code.map((arg) => arg.shown), call.stdin ?? '']) {
+    if (REMOVES.test(text)) call.effect('delete')
     for (const { 0: start, index } of text.matchAll(STARTS_PROCESS)) {
       const words: string[] = []
       NEXT_STRING.lastIndex = index + start.length

@@ -1,3 +1,4 @@
+import { shellQuote } from '../../../model/text.ts'
 import { type Arg, is, literal, substituted, tail } from '../arg.ts'
 import { type Call, each, type Rule, type Rules } from '../call.ts'
 import {
@@ -10,6 +11,7 @@ import {
   refuseUnclear,
   valuesOf,
 } from '../flags.ts'
+import { MAX_LOOP_WORDS } from '../limits.ts'
 
 function leadingFlags(call: Call, spec: FlagSpec): Parsed {
   return checkFlags(call, { ...spec, leading: true })
@@ -38,6 +40,28 @@ function starter(valued: string): Rule {
 
 function joined(words: readonly Arg[]): Arg {
   return literal(words.map((word) => word.shown).join(' '))
+}
+
+/** GNU parallel gives its command to a shell, once for each combination of the words after each `:::`. */
+function parallel(call: Call): void {
+  const groups: Arg[][] = [[]]
+  for (const word of leadingFlags(call, { valued: '-INPSajn --jobs' }).operands) {
+    if (is(word, ':::', ':::+')) groups.push([])
+    else groups.at(-1)?.push(word)
+  }
+  const [command = [], ...sources] = groups
+  const template = joined(command).text
+  const spell = (word: Arg): string => (word.exact && template ? shellQuote(word.text) : word.shown)
+  const count = sources.reduce((product, source) => product * (source.length || 1), 1)
+  const inputs =
+    sources.length > 0 && count <= MAX_LOOP_WORDS
+      ? sources.reduce((starts, source) => starts.flatMap((it) => source.map((word) => `${it} ${spell(word)}`)), [''])
+      : ['"$input"']
+  for (const input of inputs) {
+    // Only the first marker is filled in, so that the script cannot grow with the product of two lengths.
+    const script = template.includes('{}') ? template.replace('{}', () => input.trim()) : `${template} ${input}`
+    call.runsScript(literal(script.replaceAll('{}', '$input')))
+  }
 }
 
 export const wrappers: Rules = {
@@ -84,9 +108,13 @@ export const wrappers: Rules = {
     call.runs(appends ? [...words, { text: '', exact: false, shown: '<input>', splits: true }] : words)
   },
   ...each('bash sh dash zsh', (call) => {
-    const parsed = leadingFlags(call, { plain: '-celux --login --noprofile --norc', valued: '-Oo' })
+    // `+x` turns an option off, and stands among the flags as `-x` does.
+    const args = call.args.map((arg) => (/^\+[A-Za-z]+$/.test(arg.text) ? literal(`-${arg.text.slice(1)}`) : arg))
+    const parsed = checkFlags(call, { plain: '-celux --login --noprofile --norc', valued: '-Oo', leading: true }, args)
     const [script] = parsed.operands
-    if (!valuesOf(parsed, '-Oo').every((option) => is(option, 'pipefail'))) call.refuse('changes how the shell works')
+    const turnsOff = args.some((arg, at) => arg !== call.args[at])
+    if (turnsOff || !valuesOf(parsed, '-Oo').every((option) => is(option, 'pipefail')))
+      call.refuse('changes how the shell works')
     if (script && has(parsed, '-c')) call.runsScript(script)
     else {
       call.refuse('runs commands that cannot be seen', 'run them directly')
@@ -130,7 +158,8 @@ export const wrappers: Rules = {
     }),
   ),
   ...each('exec nohup setsid busybox chronic unbuffer caffeinate noglob nocorrect corepack', starter('-a')),
-  ...each('parallel ionice', starter('-cjn')),
+  ionice: starter('-cn'),
+  parallel: opaque('starts a process that cannot be checked', parallel),
   ...each(
     'npx bunx pnpx uvx',
     opaque('may install and run a package', (call) => {
