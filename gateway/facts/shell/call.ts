@@ -17,6 +17,8 @@ export interface Call {
   changes(access: Access, where?: 'local' | 'remote', why?: string, instead?: string): void
   /** It writes this path, which does not count under a scratch folder. */
   writes(path: Arg, access: Access, how?: How): void
+  /** It also changes files that it does not name. Its access stays, but under a path limit it counts as a program. */
+  writesUnnamed(): void
   effect(...effects: Effect[]): void
   /** What is at a path now, where the gateway can see it. */
   kindOf(path: Arg): 'folder' | 'file' | undefined

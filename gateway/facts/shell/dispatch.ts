@@ -142,6 +142,9 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
       verdict.raise(access, part, 'is not known to only read')
       verdict.approximate = true
     },
+    writesUnnamed() {
+      verdict.opaque = true
+    },
     effect(...effects) {
       if (said.dry) return
       for (const effect of effects) verdict.effects.add(effect)

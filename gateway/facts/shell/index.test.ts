@@ -190,3 +190,14 @@ cp --parents a/b c ¦ cp -l a b ¦ rsync -a a b --log-file c ¦ git submodule up
   for (const c of [...doubtful, renames]) expect.soft(isCertain(c), c).toBe(false)
   for (const c of rows('cp -r a b ¦ mv -f a b ¦ ln -sf a b ¦ cd a; rm b')) expect.soft(isCertain(c), c).toBe(true)
 })
+
+test('a switch to another commit is held to path limits as a checkout is', () => {
+  const of = (c) => describeCommand(c, { cwd: '/p' })
+  for (const c of rows('git switch main ¦ git switch - ¦ git switch -c a main ¦ git checkout -b a main')) {
+    expect.soft(of(c), c).toMatchObject({ access: 'write', changes: { opaque: { program: true } } })
+  }
+  for (const c of rows('git switch -c a ¦ git checkout -b a')) expect.soft(of(c).changes.opaque, c).toBeUndefined()
+  for (const c of rows('git switch -f main ¦ git switch --discard-changes main')) {
+    expect.soft(of(c).changes.writes, c).toEqual(of('git checkout -f main').changes.writes)
+  }
+})

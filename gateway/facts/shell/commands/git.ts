@@ -90,6 +90,16 @@ const checksOut = rewrites((parsed, call) => {
 const rewritesUnnamed = rewrites(() => [])
 const stashes = rewrites((_, call) => orHere(afterDashes(call)))
 
+/** A new branch at the current commit changes no file. An operand names another commit, whose files replace these. */
+function switches(creating: string): Rule {
+  return (call) => {
+    const parsed = checkFlags(call, { valued: creating })
+    call.changes('write')
+    if (has(parsed, '-f --force --discard-changes')) rewrites(() => HERE)(call)
+    else if (parsed.operands.length > 0) call.writesUnnamed()
+  }
+}
+
 function push(call: Call): void {
   const parsed = parseFlags(call.args, { plain: '-nquv --set-upstream --tags --follow-tags --quiet --dry-run' })
   const forced = parsed.unclear || parsed.flags.some((flag) => !flag.known)
@@ -170,8 +180,8 @@ const SUBCOMMANDS: Rules = {
     call.changes(operands.every((arg) => arg.exact && !/[+:]/.test(arg.text)) ? 'write' : 'destructive')
   },
   init: createsFolder({ plain: '-q', valued: '-b' }),
-  switch: additive({ valued: '-c --create' }),
-  checkout: (call) => (is(call.args[0], '-b') ? additive({ valued: '-b' }) : checksOut)(call),
+  switch: switches('-c --create'),
+  checkout: (call) => (is(call.args[0], '-b') ? switches('-b') : checksOut)(call),
   push,
   ...each('send-pack send-email', (call) => call.changes('destructive', 'remote')),
 }
