@@ -23,6 +23,13 @@ export interface BuiltInTool {
   passes?: boolean
   /** The argument that holds a shell command. When it is there, the command decides the access. */
   command?: string
+  /**
+   * The command is not bash: it is PowerShell, or input to a running program, which may be a shell. Its effects, paths
+   * and commands are looked for, but the tool keeps its access.
+   */
+  language?: 'powershell' | 'input'
+  /** Whether the call starts work in a session of its own, where no limit of this one binds. */
+  startsSession?(args: Record<string, unknown>): boolean
   /** The argument that names the one file that it writes. */
   file?: string
   /** The argument that holds a patch, which names the files that it writes. */

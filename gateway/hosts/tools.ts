@@ -3,6 +3,7 @@ import { readPatch } from '../facts/patch.ts'
 import { describeCommand, type ShellOptions } from '../facts/shell/index.ts'
 import { MAX_LENGTH } from '../facts/shell/limits.ts'
 import { isScratchPath } from '../facts/shell/paths.ts'
+import { powerShellAsBash } from '../facts/shell/powershell.ts'
 import { HOST_SERVER } from '../model/action.ts'
 import { type Changes, NO_CHANGES } from '../model/changes.ts'
 import type { Access } from '../model/grant.ts'
@@ -42,6 +43,7 @@ interface Whereabouts extends Pick<ShellOptions, 'cwd' | 'cwdMayDiffer'> {
 const BUILT_IN = new Map(HOSTS.flatMap(({ tools }) => Object.entries(tools)))
 /** Up to this many characters, the hardest command takes a few tens of milliseconds. */
 const LONG_COMMAND = 4096
+const UNREAD: Changes = { ...NO_CHANGES, unread: true }
 const UNKNOWN = 'Remit does not know what this tool does. The operator can state its access under hosts.tools.'
 
 /** The facts about a tool that is not behind the MCP door. One that nobody has described is `destructive`. */
@@ -102,12 +104,13 @@ function describeKnown(
   { cwd, cwdMayDiffer, planFolder }: Whereabouts,
 ): Omit<HostTool, 'tool'> & { access: Access } {
   if (known.readingActions?.includes(args.action as string)) return { access: 'read', local: true, changes: NO_CHANGES }
+  if (known.startsSession?.(args)) return { access: known.access, local: false, changes: UNREAD }
   if (known.command) {
-    const command = args[known.command]
+    const command = args[known.command] ?? (known.language === 'input' ? '' : undefined)
     // A shell command that could not be read might do anything, anywhere.
-    if (typeof command !== 'string')
-      return { access: 'destructive', local: false, hint: UNKNOWN, changes: { ...NO_CHANGES, unread: true } }
+    if (typeof command !== 'string') return { access: 'destructive', local: false, hint: UNKNOWN, changes: UNREAD }
     const options = { commands: settings.commands, scratchDirs: settings.scratch_dirs, cwd, cwdMayDiffer }
+    if (known.language) return { access: known.access, ...guessAt(command, known.language, options) }
     const { access, remoteWrite, hint, changes } = describeCommand(command, options)
     return { access, local: !remoteWrite, hint, changes }
   }
@@ -122,6 +125,23 @@ function describeKnown(
   }
   if ((known.file || known.patch) && writes.length === 0) changes.unplaced = 'a file that it does not name'
   return { access: harmless ? 'read' : known.access, local: !known.remote, passes: known.passes, changes }
+}
+
+/** What a command that is not bash is seen to change. It may do more, so it counts as a program. */
+function guessAt(
+  command: string,
+  language: BuiltInTool['language'],
+  options: ShellOptions,
+): Pick<HostTool, 'local' | 'changes'> {
+  const restates = language === 'powershell' && command.length <= MAX_LENGTH
+  const { remoteWrite, changes } = describeCommand(restates ? powerShellAsBash(command) : command, options)
+  // Input may be meant for another kind of program, to which `a > b` is no write. So only a denied path refuses it.
+  const doubted = language === 'input' && {
+    writes: changes.writes.map((write) => ({ ...write, possible: true })),
+    unplaced: undefined,
+  }
+  const opaque = command === '' ? undefined : { known: 'destructive' as const, program: true }
+  return { local: !remoteWrite, changes: { ...changes, ...doubted, opaque } }
 }
 
 function joinChanges(first: Changes, second: Changes): Changes {

@@ -90,3 +90,9 @@ test('a long command is judged as a short one is', async () => {
   const { run } = await setUp({}, { claims: { grant: { access: 'destructive', deny_effects: ['push'] } } })
   expect(verdictOf(await run(`echo ${'a '.repeat(3000)}; git push`))).toBe('effect-not-granted')
 })
+
+test('PowerShell is not rewritten into a line for bash', async () => {
+  const { main } = await setUp({}, { claims: { grant: { access: 'destructive', deny_write_paths: ['/work/tests'] } } })
+  const call = { tool_name: 'PowerShell', tool_input: { command: 'npm test' }, tool_use_id: 'c', remit: WRAPPED }
+  expect(await main.event('PreToolUse', call)).toEqual({ systemMessage: expect.stringContaining('not for programs') })
+})

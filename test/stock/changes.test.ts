@@ -194,6 +194,64 @@ bash deploy.sh ¦ find . -exec psql {} +`,
   await expectAll('npm run migrate:status ¦ npm run build migrate ¦ echo psql ¦ rm -r a ¦ cat deploy.sh', 'allow')
 })
 
+const LIMITS = {
+  deny_effects: ['push', 'delete', 'publish'],
+  deny_commands: ['psql', 'Stop-Process'],
+  deny_write_paths: [`${cwd}/tests`],
+}
+
+test.each([
+  [
+    'effect-not-granted',
+    `git push ¦ git add .; if ($?) { git push } ¦ $out = git push 2>&1 ¦ & "C:\\Program Files\\Git\\cmd\\git.exe" push ¦ iex 'git push'
+Remove-Item -Recurse -Force src ¦ gci *.log | Remove-Item ¦ Start-Process git -ArgumentList 'push','origin' ¦ cd src\\; git push
+Invoke-RestMethod -Uri https://a.example -Method Post ¦ echo 'it''s'; git push`,
+  ],
+  ['command-not-granted', 'try { psql -c a } catch {} ¦ stop-process -Name a'],
+  [
+    'path-not-granted',
+    `Set-Content -Value a -Path tests\\a.ts ¦ 'a' | Out-File -Encoding utf8 .\\tests\\b ¦ echo a >tests/b ¦ cd tests; ni b
+Copy-Item -Path src\\a.ts -Destination tests ¦ Move-Item tests t`,
+  ],
+  [
+    'allow',
+    `git status 2>$null ¦ Write-Host git push ¦ git commit -m "a; git push" ¦ ls # git push ¦ Get-Content tests\\a.ts ¦ npm test 2>&1
+Set-Content src\\a.ts tests ¦ Copy-Item tests\\a.ts src ¦ Remove-Item tests -WhatIf ¦ irm https://a.example
+gci | Where-Object { $_.Length -gt 1 } | ForEach-Object { $_.Name }`,
+  ],
+])('PowerShell: %s', async (rule, commands) => {
+  const { host } = await under(LIMITS)
+  for (const command of rows(commands)) expect.soft(await host('PowerShell', { command }), command).toBe(rule)
+})
+
+test('PowerShell is never a read, and is read the same way inside bash', async () => {
+  expect(await (await under({ access: 'read' })).host('PowerShell', { command: 'ls' })).toBe('access-exceeded')
+  const { expectAll } = await under(LIMITS)
+  await expectAll(`powershell.exe -NoProfile -Command "git push" ¦ pwsh -c 'Remove-Item a'`, 'effect-not-granted')
+})
+
+test("input to one of Hermes's processes is held to limits as a command is", async () => {
+  const { host } = await under({ ...LIMITS, write_paths: [`${cwd}/src`] })
+  const type = (data, action = 'submit') => host('process', { action, data })
+  expect([await type('git push'), await type('psql\n', 'write'), await type('touch tests/b')]).toEqual([
+    'effect-not-granted',
+    'command-not-granted',
+    'path-not-granted',
+  ])
+  for (const data of ['y', "it's fine", 'a > 3', undefined]) expect(await type(data), data).toBe('allow')
+  expect(await (await under({ access: 'read' })).host('process', { action: 'submit', data: 'ls' })).toBe(
+    'access-exceeded',
+  )
+})
+
+test.each(Object.entries(LIMITS))('no job leaves a session that has %s', async (field, value) => {
+  const { host } = await under({ [field]: value })
+  for (const action of ['create', 'update', 'resume', 'run'])
+    expect(await host('cronjob', { action }), action).toMatch(/not-granted/)
+  expect(await host('kanban_create', {})).toMatch(/not-granted/)
+  for (const action of ['list', 'pause', 'remove']) expect(await host('cronjob', { action }), action).toBe('allow')
+})
+
 test('a call above ask_above waits for a person', async () => {
   const { expectAll } = await under({ ask_above: 'read' })
   await expectAll('touch a', 'approval-required')

@@ -5,9 +5,12 @@ import { fitsPattern } from '../../model/pattern.ts'
 import { confinedLine, hasOtherHook } from '../confine/command.ts'
 import type { Confining } from '../hook-json.ts'
 import { permissionRules, rulesCover } from './permissions.ts'
+import { TOOLS } from './tools.ts'
 
 /** The user's rules are written for the command as the agent gave it, so they are applied to that first. */
 export const confine: Confining = ({ wrapper, tool, command, commands, folders }) => {
+  // The wrapper's line is bash, and so is the shell that it starts.
+  if (TOOLS[tool]?.language) return undefined
   const { configDir, projectDir } = folders
   const names = (list: 'deny' | 'ask'): boolean =>
     permissionRules(list, folders).some((it) => namesAny(it, tool, command, commands))

@@ -16,6 +16,7 @@ export const TOOLS: ToolTable = {
   NotebookEdit: { access: 'write', file: 'notebook_path' },
   ...toolsNamed('EnterWorktree CronCreate CronDelete', { access: 'write' }),
   ...toolsNamed('Bash Monitor', { access: 'destructive', command: 'command' }),
+  PowerShell: { access: 'destructive', command: 'command', language: 'powershell' },
   Artifact: { access: 'destructive', remote: true, effects: ['publish'] },
   // No hook follows a remote agent, and it hands its work back by pushing a branch.
   RemoteTrigger: { access: 'destructive', remote: true, effects: ['commit', 'push'] },

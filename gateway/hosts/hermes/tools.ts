@@ -28,10 +28,20 @@ export const TOOLS: ToolTable = {
     readingActions: ['fetch_messages', 'search_members'],
   },
   ...toolsNamed('terminal execute_code', { access: 'destructive', command: 'command' }),
-  process: { access: 'destructive', readingActions: ['list', 'poll', 'log', 'wait'] },
-  // A job runs later, in a session of its own, where the limits of this one do not bind.
-  cronjob: { access: 'destructive', remote: true, readingActions: ['list'] },
-  ...toolsNamed('discord_admin ha_call_service browser_console browser_cdp computer_use kanban_create', {
+  process: {
+    access: 'destructive',
+    command: 'data',
+    language: 'input',
+    readingActions: ['list', 'poll', 'log', 'wait'],
+  },
+  cronjob: {
+    access: 'destructive',
+    remote: true,
+    readingActions: ['list'],
+    startsSession: ({ action }) => action !== 'pause' && action !== 'remove',
+  },
+  kanban_create: { access: 'destructive', remote: true, startsSession: () => true },
+  ...toolsNamed('discord_admin ha_call_service browser_console browser_cdp computer_use', {
     access: 'destructive',
     remote: true,
   }),

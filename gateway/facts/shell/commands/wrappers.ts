@@ -12,6 +12,7 @@ import {
   valuesOf,
 } from '../flags.ts'
 import { MAX_LOOP_WORDS } from '../limits.ts'
+import { powerShellAsBash } from '../powershell.ts'
 
 function leadingFlags(call: Call, spec: FlagSpec): Parsed {
   return checkFlags(call, { ...spec, leading: true })
@@ -123,13 +124,20 @@ export const wrappers: Rules = {
     }
   }),
   ...each(
-    'ksh mksh ash fish csh tcsh pwsh su runuser script flock nix-shell',
+    'ksh mksh ash fish csh tcsh su runuser script flock nix-shell',
     opaque('runs commands that cannot be checked', (call) => {
-      const at = call.args.findIndex((arg) => /^(-[a-z]*c|--command|--run|-Command)$/.test(arg.text))
+      const at = call.args.findIndex((arg) => /^(-[a-z]*c|--command|--run)$/.test(arg.text))
       const script = at < 0 ? undefined : call.args[at + 1]
       if (script) call.runsScript(script)
       else if (call.name === 'flock')
         call.runs(parseFlags(call.args, { valued: '-Ew', leading: true }).operands.slice(1))
+    }),
+  ),
+  ...each(
+    'pwsh powershell',
+    opaque('runs commands that cannot be checked', (call) => {
+      const at = call.args.findIndex((arg) => /^-c(ommand)?$/i.test(arg.text))
+      call.runsScript(literal(powerShellAsBash(joined(call.args.slice(at + 1)).text)))
     }),
   ),
   ...each(

@@ -20,7 +20,7 @@ export function commandGlobs(tools: ToolRule[]): string[] | undefined {
 export function onlyReads(tools: ToolRule[]): boolean {
   return tools.every((rule) => {
     const tool = rule.server === HOST_SERVER ? TOOLS[rule.name] : undefined
-    const command = tool?.command && rule.specifier?.replace(/:?\*$/, '')
+    const command = tool?.command && !tool.language && rule.specifier?.replace(/:?\*$/, '')
     return isBuiltIn(rule, 'Agent') || (command ? classifyCommand(command) : tool)?.access === 'read'
   })
 }
