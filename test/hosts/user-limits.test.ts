@@ -244,6 +244,20 @@ test("a slash command's arguments fill each place that names them", async () => 
   ])
 })
 
+test.each([
+  ['Only edit $1', 'lib/ src/'],
+  ['Only edit $0', 'src/ lib/'],
+  ['Only edit $ARGUMENTS[1]', '"the login bug" src/'],
+  ['---\narguments: [issue, folder]\n---\nOnly edit $folder', "12 'src/'"],
+])('a slash command that says %j takes that argument from %j', async (text, args) => {
+  const { main, cwd } = await startHost()
+  put(cwd, 'src/a.js', '')
+  put(cwd, '.claude/commands/fix.md', text)
+  await main.say(`/fix ${args}`)
+  const write = (path) => main.use('Write', { file_path: `${cwd}/${path}` })
+  expect([await write('lib/a.js'), await write('src/a.js')]).toEqual(['path-not-granted', 'allow'])
+})
+
 test('a limit that the run has no room for blocks its prompt, and says why', async () => {
   const { main, gateway } = await startHost()
   await main.say('Hello.')

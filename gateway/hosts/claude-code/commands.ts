@@ -7,6 +7,13 @@ import type { Folders } from '../event.ts'
 const COMMAND = /^\s*\/([\p{L}\p{N}_][\p{L}\p{N}_.-]*(?::[\p{L}\p{N}_][\p{L}\p{N}_.-]*){0,8})(?:\s+(.*))?$/su
 /** Characters that repeated arguments may add to a file's text. */
 const MAX_FILLED = 1024 * 1024
+/** Characters of the arguments that are split into words. */
+const MAX_SPLIT = 16 * 1024
+const WORD = /(?:"[^"]*"|'[^']*'|\S)+/g
+const PLACEHOLDER = /\$(?:ARGUMENTS(?:\[(\d+)\])?|(\d+\b|[A-Za-z_][\w-]*))/g
+const FRONT_MATTER = /^---\r?\n.*?\n---/s
+/** The names that the front matter gives to the arguments, in their order. */
+const NAMES = /^arguments:(.*(?:\r?\n[ -].*){0,100})/m
 
 /** The text that a prompt such as `/audit src` stands for, with its arguments filled in. */
 export function commandTexts(prompt: string, { projectDir, configDir }: Folders): string[] {
@@ -30,9 +37,17 @@ export function commandTexts(prompt: string, { projectDir, configDir }: Folders)
   return []
 }
 
+/** As Claude Code does: `$0` is the first argument, and a number with no argument stays as it is. */
 function withArguments(text: string, args: string): string {
-  let filled = 0
-  return text.replace(/\$ARGUMENTS(?!\[)/g, (placeholder) => (filled++ * args.length > MAX_FILLED ? placeholder : args))
+  const words = (args.slice(0, MAX_SPLIT).match(WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'))
+  const names: string[] = NAMES.exec(FRONT_MATTER.exec(text)?.[0] ?? '')?.[1]?.match(/[A-Za-z_][\w-]*/g) ?? []
+  let added = 0
+  return text.replace(PLACEHOLDER, (placeholder, index?: string, name = '') => {
+    const position = index ?? (/^\d+$/.test(name) ? name : names.indexOf(name))
+    const value = placeholder === '$ARGUMENTS' ? args : words[Number(position)]
+    added += value?.length ?? 0
+    return value === undefined || added > args.length + MAX_FILLED ? placeholder : value
+  })
 }
 
 function pluginFolders(plugin: string | undefined, configDir: string | undefined): string[] {
