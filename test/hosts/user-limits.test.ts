@@ -258,6 +258,29 @@ test.each([
   expect([await write('lib/a.js'), await write('src/a.js')]).toEqual(['path-not-granted', 'allow'])
 })
 
+test('a prompt of megabytes binds and is masked, while other sessions are served', async () => {
+  const { main, session, agent } = await startHost()
+  const other = session('s2')
+  await other.write()
+  let reading = true
+  const said = main.say(`${'ann@acme.io wrote ann@acme.io\n'.repeat(120_000)}\n${BAN}`).finally(() => {
+    reading = false
+  })
+  const began = performance.now()
+  let longest = 0
+  while (reading) {
+    const start = performance.now()
+    await other.use('TodoWrite')
+    longest = Math.max(longest, performance.now() - start)
+  }
+  await said
+  expect(longest).toBeLessThan((performance.now() - began) / 2)
+  expect(await main.write()).toBe('access-exceeded')
+  const briefing = JSON.stringify(await agent('a1').event('SubagentStart'))
+  expect(briefing).toContain('[masked:email]')
+  expect(briefing).not.toContain('acme.io')
+})
+
 test('a limit that the run has no room for blocks its prompt, and says why', async () => {
   const { main, gateway } = await startHost()
   await main.say('Hello.')

@@ -19,8 +19,8 @@ const EXPECTED: Field<Expected> = 'expected'
 const KEEP_MS = 8 * 86_400_000
 /** Past this many senders, it is expected in every session. */
 const MAX_RUNS = 20
-/** Hosts trim and clip these texts, so only this many characters count, and no white space. */
-const COMPARED = 400
+/** Hosts trim and clip these texts, so only their first 400 characters count, and no white space. */
+const COMPARED = /^(?:\s*\S){0,400}/
 
 const retrier = new Retrier()
 
@@ -54,7 +54,7 @@ export async function isAgentText(session: HostSession, text: string, peek = fal
 
 function change(session: HostSession, text: string, work: (known?: Expected) => Expected | undefined): Promise<void> {
   const { issuer, user } = session.principalOf()
-  const compared = text.replace(/\s+/g, '').slice(0, COMPARED)
+  const compared = COMPARED.exec(text)?.[0].replace(/\s+/g, '')
   const space = `agent-text:${hash('sha256', JSON.stringify([issuer, user, session.host, compared]))}`
   return retrier.run(space, async () => {
     const draft = new Draft(session.now.store, space)

@@ -1,6 +1,8 @@
 // What the user's own words do: they become the run's instruction and its narrowings, and only they lift one.
 
+import type { maskText } from '../../facts/sensitive/index.ts'
 import { type HookAnswer, LIFT_PROMPT, type Prompt } from '../../hosts/event.ts'
+import { offload } from '../../model/offload.ts'
 import { describeLimits, type StatedLimit } from '../../model/stated-limit.ts'
 import { cutMiddle } from '../../model/text.ts'
 import { isAgentText } from './agent-texts.ts'
@@ -15,6 +17,8 @@ const KEPT_PROMPT = 2000
 /** Characters of all the prompts that a briefing quotes. Claude Code cuts a hook's text at 10,000. */
 const QUOTED_CHARACTERS = 6000
 const QUOTED_PROMPTS = 12
+/** A longer text is read and masked in a worker. Up to this many characters, that takes a few tens of milliseconds. */
+const LONG_PROMPT = 16 * 1024
 
 export async function prompted(session: HostSession, prompt: Prompt): Promise<HookAnswer> {
   const { text, from } = prompt
@@ -53,8 +57,13 @@ export async function commandExpanded(session: HostSession, prompt: string, comm
 
 async function limitsOf({ now, projectDir, event }: HostSession, texts: string[]): Promise<StatedLimit[]> {
   const { limitsIn } = await import('../../facts/instruction/on-disk.ts')
-  return texts
-    .flatMap((text) => limitsIn(text, projectDir ?? event.cwd, now.config.hosts.read_only_phrases))
+  const read = async (...asked: Parameters<typeof limitsIn>): Promise<StatedLimit[]> =>
+    asked[0].length > LONG_PROMPT
+      ? offload<typeof limitsIn>('facts/instruction/on-disk.js', 'limitsIn', ...asked)
+      : limitsIn(...asked)
+  const found = texts.map((text) => read(text, projectDir ?? event.cwd, now.config.hosts.read_only_phrases))
+  return (await Promise.all(found))
+    .flat()
     .map((it) => ({ ...it, words: now.masker.text(it.words), summary: now.masker.text(it.summary) }))
 }
 
@@ -71,7 +80,15 @@ async function bind(session: HostSession, limits: StatedLimit[]): Promise<string
 
 /** Keeps the prompt, masked, for the log and for briefings. Returns whether the session's start was reported. */
 async function keep(session: HostSession, texts: string[]): Promise<boolean | undefined> {
-  const masked = texts.map((text) => session.now.masker.text(text))
+  const { masker } = session.now
+  // A text is masked before it is cut, since no detector would know half of a secret.
+  const masked = await Promise.all(
+    texts.map((text) =>
+      text.length > LONG_PROMPT
+        ? offload<typeof maskText>('facts/sensitive/index.js', 'maskText', text, { literals: masker.literals })
+        : masker.text(text),
+    ),
+  )
   const instruction = cutMiddle(masked[0] ?? '', KEPT_PROMPT)
   // A question from before this prompt can no longer be answered.
   const { announced } = await session.note({ instruction, questions: undefined, ignoredPrompt: undefined })
