@@ -49,6 +49,11 @@ test.each([
   ['[{"name":"API_TOKEN","value":"§"},{"value":"a1b2c3d4e5f6","name":"BUILD"}]', random(20)],
   ['{"value": "§", "key": "API_TOKEN"}', random(20)],
   ['{"Name": "/prod/db/password", "Type": "SecureString", "Value": "§"}', random(20)],
+  ['db:\n  password: |\n    §\n  host: a1b2c3d4e5f6', random(20)],
+  ['- api_token: >- # rotated\r\n    §\r\n- b', `${random(40)}\r\n\r\n    ${random(30)}`],
+  ['{"text":"password: |\\n  §","id":1}', random(20)],
+  ['- name: DB_PASSWORD\n  value: |-\n    §\n- name: BUILD\n  value: |\n    a1b2c3d4e5f6', random(20)],
+  ['kind: Secret\nstringData:\n  app.conf: |\n    §\ntype: Opaque', `user ci\n\n    word ${random(12)}`],
 ])('%j is masked', (shape, value) => {
   expect(maskText(shape.replace('§', value))).toBe(shape.replace('§', MASK))
 })
@@ -71,6 +76,10 @@ test('members are masked by the same names, and only if their values are random'
 
 test.each([
   `CACHE_KEY=${hex(40)}`,
+  'password: |\n  The password of the 2 admins.',
+  'token: >\n  <your-token-1>',
+  'a:\n  password: |\n  b2c3d4e5:',
+  `checksum: |\n  ${hex(40)}`,
   `SSH_PUBLIC_KEY=${random(68)}`,
   `IDEMPOTENCY_KEY=${random(32)}`,
   `GPG_KEY=${hex(40).toUpperCase()}`,

@@ -1,4 +1,5 @@
 // Secrets with no shape of their own, which the format of a file, a URL or a command gives away.
+import { findBlocks } from './block-scalar.ts'
 import { credentialKind } from './credential-name.ts'
 import { isRealBasic } from './http-credential.ts'
 import { isPlaceholder, looksReal } from './real-value.ts'
@@ -80,8 +81,8 @@ function findNamedValues(text: string, spans: Span[]): void {
 
 /** A YAML document, or an item of the List that kubectl prints. */
 const DOCUMENT = /^(?!---).+(?:\r?\n(?!---|- ).*){0,2000}/gm
-const YAML_DATA = /^(?:data|stringData):\r?\n(?: .*(?:\r?\n|$)){1,2000}/gm
-const ITEM_DATA = /^[ -] (?:data|stringData):\r?\n(?: {3}.*(?:\r?\n|$)){1,2000}/gm
+const YAML_DATA = /^(?:data|stringData):\r?\n(?: .*(?:\r?\n|$)|\r?\n){1,2000}/gm
+const ITEM_DATA = /^[ -] (?:data|stringData):\r?\n(?: {3}.*(?:\r?\n|$)|\r?\n){1,2000}/gm
 const YAML_ENTRY = /^ +[\w.-]+: ["']?([^\s"']{8}[^\s"']*)/gm
 // JSON text has no documents, so beside a Secret every flat `data` counts, a ConfigMap's too.
 const JSON_DATA = /"(?:data|stringData)": ?\{[^{}]*/g
@@ -98,6 +99,7 @@ function findYamlSecrets(text: string, spans: Span[]): void {
 /** The values under a Kubernetes Secret's `data`, whatever their keys. `offset` is where `text` begins. */
 function findEntries(block: RegExp, entry: RegExp, text: string, offset: number, spans: Span[]): void {
   eachMatch(block, text, (data) => {
+    if (entry === YAML_ENTRY) findBlocks(data[0], offset + data.index, spans, (_, line) => !isPlaceholder(line))
     eachMatch(entry, data[0], ([, value = ''], inData) => {
       const end = offset + data.index + inData
       if (!isPlaceholder(value)) spans.push({ class: 'secret', start: end - value.length, end })

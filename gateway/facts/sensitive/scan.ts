@@ -1,5 +1,6 @@
 import { FINDING_CLASSES, type FindingClass } from '../../model/finding.ts'
 import { findAssignments } from './assignment.ts'
+import { findBlockScalars } from './block-scalar.ts'
 import { findCards } from './card.ts'
 import { decode } from './decode.ts'
 import { findEmails } from './email.ts'
@@ -33,7 +34,7 @@ const GROUPS: [Pick<RegExp, 'test'>, Detector[]][] = [
   [PLACE_HINT, [findPlacedSecrets]],
   [
     /pass|pwd|secret|token|key|auth|cookie|credential|bearer|basic|curl|[_-]pat\b/i,
-    [findAssignments, findAuthorizations, findCookies, findCurlPasswords],
+    [findAssignments, findBlockScalars, findAuthorizations, findCookies, findCurlPasswords],
   ],
   [/@/, [findUrlCredentials, findEmails]],
   [/\d(?:[ ().+-]{0,3}\d){4}/, [findCards, findIbans, findSsns, findPhones]],
