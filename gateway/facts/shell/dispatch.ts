@@ -53,11 +53,11 @@ export function dispatch(context: Context, words: readonly Arg[], stdin?: string
   const { access, known, hint, remoteWrite, objections } = verdict
   said.dry = stopsShort(call)
   applyRule(call, first, path)
-  if (verdict.objections > objections && !said.dry) {
-    noteEffects(call)
+  if (verdict.objections > objections) {
+    if (!said.dry) noteEffects(call)
     // `uv run`, `npm exec`, `docker exec` and their like run the command that follows.
     const runs = args.findIndex((arg) => is(arg, 'run', 'exec', 'x', 'dlx', 'foreach', '--exec', '-x'))
-    if (runs >= 0 && (hasEffects(call.name) || call.name === 'fd')) runsWrapped(call, args.slice(runs + 1), true)
+    if (runs >= 0 && hasEffects(call.name)) runsWrapped(call, args.slice(runs + 1), true)
   }
   said.dry = false
   if (entry) {

@@ -37,16 +37,17 @@ export const readers: Rules = {
       ignore-file context-separator field-match-separator path-separator`,
     negatable: true,
   }),
-  ...each(
-    'fd fdfind',
-    reader({
+  ...each('fd fdfind', (call) => {
+    checkFlags(call, {
       plain: `-01FHILaghilpqsu hidden ignore ignore-vcs unrestricted case-sensitive ignore-case glob regex fixed-strings
         absolute-path list-details follow full-path print0 prune quiet strip-cwd-prefix help version`,
       valued: `-ESdcejot max-depth min-depth exact-depth exclude type extension size changed-within changed-before owner
         color max-results base-directory search-path format and`,
       negatable: true,
-    }),
-  ),
+    })
+    const runs = call.args.findIndex((arg) => is(arg, '-x', '-X', '--exec', '--exec-batch'))
+    if (runs >= 0) call.mayRun([...call.args.slice(runs + 1), literal('{}')])
+  }),
   tree: reader({
     // tree takes each value from the next word, so the letters after a valued flag are flags too.
     plain: `-0123456789ACDFIJLNPQSUXacdfghilnpqrstuvx dirsfirst filesfirst gitignore noreport prune matchdirs ignore-case

@@ -53,9 +53,9 @@ function parallel(call: Call): void {
   const [command = [], ...sources] = groups
   const template = joined(command).text
   const spell = (word: Arg): string => (word.exact && template ? shellQuote(word.text) : word.shown)
-  const count = sources.reduce((product, source) => product * (source.length || 1), 1)
+  const count = sources.reduce((product, source) => product * source.length, 1)
   const inputs =
-    sources.length > 0 && count <= MAX_LOOP_WORDS
+    sources.length > 0 && count > 0 && count <= MAX_LOOP_WORDS
       ? sources.reduce((starts, source) => starts.flatMap((it) => source.map((word) => `${it} ${spell(word)}`)), [''])
       : ['"$input"']
   for (const input of inputs) {
