@@ -1,13 +1,12 @@
 // Runs a command under bubblewrap (bwrap(1)). If no sandbox can be made, the command does not run.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdirSync, rmdirSync } from 'node:fs'
 import { constants } from 'node:os'
-import { dirname } from 'node:path'
 import type { Writable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { CONFINE_VARIABLE, type ConfineOrder } from '../../model/confinement.ts'
 import { mountsFor } from './mounts.ts'
+import { makePlaceholders } from './placeholders.ts'
 import { socketFilter } from './socket-filter.ts'
 
 export const SEALED: ConfineOrder = { limits: [{ sealed: true }] }
@@ -43,15 +42,15 @@ export async function runConfined(bwrap: string, order: ConfineOrder, command: s
 
 async function run(bwrap: string, sandbox: Sandbox, order: ConfineOrder, command: string[], quiet: boolean) {
   const sealed = order.limits.some((limit) => limit.sealed)
-  const { args, placeholders } = mountsFor(order, sandbox.overlays)
+  const mounts = mountsFor(order, sandbox.overlays)
   const network = sealed ? ['--seccomp', '3', ...(sandbox.ownNetwork ? ['--unshare-net'] : [])] : []
   const filter = sealed ? socketFilter(sandbox.ownNetwork) : undefined
-  const made = placeholders.flatMap(makeFolders)
+  const removePlaceholders = makePlaceholders(mounts)
   try {
     const all = [
       ...ISOLATION,
       ...network,
-      ...args,
+      ...mounts.args,
       '--unsetenv',
       CONFINE_VARIABLE,
       '--chdir',
@@ -70,22 +69,6 @@ async function run(bwrap: string, sandbox: Sandbox, order: ConfineOrder, command
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.off(signal, stop)
     return { code: (code as number | null) ?? 128 + constants.signals[signal as NodeJS.Signals], stderr }
   } finally {
-    for (const folder of made.sort().reverse()) removeIfEmpty(folder)
-  }
-}
-
-/** Returns each folder that it made. */
-function makeFolders(path: string): string[] {
-  const first = mkdirSync(path, { recursive: true })
-  const made = []
-  for (let folder = path; first && folder.length >= first.length; folder = dirname(folder)) made.push(folder)
-  return made
-}
-
-function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder)
-  } catch {
-    // The command wrote into a folder that it was granted.
+    removePlaceholders()
   }
 }

@@ -16,8 +16,9 @@ const MAX_SEARCHED = 200_000
 
 export interface Mounts {
   args: string[]
-  /** Limited paths that do not exist. A mount needs something to cover, so each is an empty folder while the command runs. */
-  placeholders: string[]
+  /** The limited paths that are mounted, some of which may not exist. */
+  granted: string[]
+  denied: string[]
 }
 
 /** Without `overlays`, a write outside what is granted fails, where it would have been discarded. */
@@ -48,7 +49,7 @@ export function mountsFor({ limits, scratch = [], git }: ConfineOrder, overlays:
     ...mount('--ro-bind', [...new Set(held)]),
   ]
   if (args.length > 3 * MAX_MOUNTS) throw new Error(`its path limits match more than ${MAX_MOUNTS} files`)
-  return { args, placeholders: [...granted, ...held].filter((path) => !existsSync(path)) }
+  return { args, granted, denied: [...new Set(held)] }
 }
 
 function isUnder(path: string, folder: string): boolean {

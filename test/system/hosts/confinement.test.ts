@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process'
+import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
@@ -65,9 +65,9 @@ describe.runIf(ready)('the wrapper', () => {
     const [project, home] = [scratch(), scratch()]
     fill(project)
     const wrapper = await writeWrapper(scratch())
-    const run = (command, order) => {
+    const run = (command, order, start = spawnSync) => {
       const env = { PATH: process.env.PATH, HOME: home, ...(order && { REMIT_CONFINE: JSON.stringify(order) }) }
-      return spawnSync(wrapper, [command].flat(), { cwd: project, env, encoding: 'utf8' })
+      return start(wrapper, [command].flat(), { cwd: project, env, encoding: 'utf8' })
     }
     return { project, home, run }
   }
@@ -96,6 +96,22 @@ describe.runIf(ready)('the wrapper', () => {
     run('mv lib old; mkdir -p lib/tests absent; echo 2 | tee lib/tests/a absent/a lib/b', { limits: [{ deny }] })
     expect(['lib/tests/a', 'lib/b'].map(read)).toEqual([false, '2\n'])
     expect(readdirSync(project).filter((name) => /old|absent/.test(name))).toEqual([])
+  })
+
+  test('keeps a denied path that does not exist from a command that outlasts another', async () => {
+    const { project, run } = await setUp()
+    const order = { limits: [{ deny: [`${project}/absent/tests/*`] }] }
+    const start = async () => {
+      const child = run('echo ready; read -r _; mkdir -p absent/tests; touch absent/tests/a', order, spawn)
+      onTestFinished(() => void child.kill())
+      await once(child.stdout, 'data')
+      return child
+    }
+    for (const child of [await start(), await start()]) {
+      child.stdin.end('\n')
+      expect(await once(child, 'exit')).toEqual([1, null])
+    }
+    expect(existsSync(join(project, 'absent'))).toBe(false)
   })
 })
 
