@@ -15,7 +15,7 @@ export interface Changes {
   opaque?: { known: Access; program?: boolean }
   /** The host can run it in a sandbox. */
   confinable?: boolean
-  /** The call was too large or too deeply nested to read, so it may break any limit. */
+  /** The call was too large or too deeply nested to read, or starts another session, so it may break any limit. */
   unread?: boolean
 }
 

@@ -14,7 +14,7 @@ import {
 } from './report.ts'
 
 /** A stream mentions their calls without the command, which may well only read. */
-const SHELLS = ['host/Bash', 'host/Monitor']
+const SHELLS = ['host/Bash', 'host/Monitor', 'host/PowerShell']
 
 const REASONS: [FindingKind, string][] = [
   ['remote-write', 'through MCP or to a remote service'],

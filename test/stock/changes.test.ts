@@ -134,7 +134,7 @@ aws s3 rm --dryrun s3://a/b ¦ cargo publish --dry-run ¦ npx wrangler deploy --
 git push -n --no-dry-run ¦ git push --dry-run --no-dry ¦ git rm -- --cached ¦ git clean -fe -n ¦ git merge --no-commit --commit a
 npm publish --dry-run=false ¦ npm publish --dry-run false ¦ yarn publish --dry-run ¦ kubectl apply -f a --dry-run=none
 npx -y a --help ¦ uv run --with a b --help ¦ gh pr create -b --help ¦ rm a --dry-run ¦ git push --dry-run && git push
-git push --dry-run "$(git push)"`,
+git push --dry-run "$(git push)" ¦ git push -n $(cat flags)`,
     'effect-not-granted',
   )
   await expectAll('git clean -n > tests/a', 'path-not-granted')

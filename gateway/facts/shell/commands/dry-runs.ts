@@ -1,7 +1,7 @@
 // Which commands stop short of their effects: a dry run, a request for help, a merge that does not commit. This table
 // takes effects away, so unlike effects.ts it matches strictly: a word that may be another flag's value does not count.
 import { programName } from '../../leading-words.ts'
-import { type Arg, is, list } from '../arg.ts'
+import { type Arg, is, list, mayBeFlag } from '../arg.ts'
 import type { Call } from '../call.ts'
 import { hasEffects, readTable } from './effects.ts'
 
@@ -57,9 +57,10 @@ function sureWords(program: string, args: readonly Arg[]): { operands: string[];
   return { operands, flags }
 }
 
-/** As by `--no-dry-run` or an abbreviation of it, by `--dry-run=none`, or by npm's `--dry-run false`. */
+/** As by `--no-dry-run` or an abbreviation of it, by `--dry-run=none`, by npm's `--dry-run false`, or by an unseen flag. */
 function isTakenBack(flag: string, args: readonly Arg[]): boolean {
   const opposite = flag.startsWith('--no-') ? `--${flag.slice(5)}` : `--no-${flag.slice(2)}`
+  if (args.some((arg) => !arg.exact && mayBeFlag(arg))) return true
   return args.some(
     ({ text }, at) =>
       (text.length > 4 && opposite.startsWith(text)) ||
