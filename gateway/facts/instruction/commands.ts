@@ -87,9 +87,9 @@ export function commandsOf(object: string, said: string): Commands | undefined {
   const uses = /^(?:us|call)/i.test(said)
   const quoted = /^`([^`…]+)`/.exec(words)?.[1]?.replaceAll(JOINER, ' ')
   // "Don't use `any`" is about code, so after "use" only a known program counts.
-  if (quoted) return uses && !STARTS_WITH_PROGRAM.test(quoted) ? undefined : named(quoted, true)
+  const narrowed = / (?:on|in|against|for|to|with|between) /i.test(words)
+  if (quoted) return uses && !STARTS_WITH_PROGRAM.test(quoted) ? undefined : named(quoted, !narrowed)
   const command = words.replace(PROSE, '')
-  const narrowed = / (?:on|in|against|for|to|with) /i.test(words)
   if (STARTS_WITH_PROGRAM.test(command) && !(uses && /^(?:python|node|go|php|make|black)/i.test(command)))
     return named(
       command.replace(/^\w+/, (program) => program.toLowerCase()),

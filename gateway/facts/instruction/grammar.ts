@@ -10,6 +10,7 @@ import { type Form, isOrder } from './mood.ts'
 import { isPath } from './places.ts'
 import {
   AGENTS,
+  ANY_VERB,
   CHANGES,
   CONSULT,
   DEPENDENCIES,
@@ -56,7 +57,7 @@ const HEAD = new RegExp(
 /** Negations that are read in one sentence. */
 const MAX_HEADS = 16
 const LIST_END =
-  /[;—–|]|(?<!\/)\(|(?<!\/\([\w.-]{1,60})\)|:(?= |$)|[.!?]+(?=[ )]|$)|\.{2,}(?!\/)| --? |,? (?:(?:and|or) )?(?:but(?! (?:the |this |that )?\S*[./`]\S)|so|because|cause|since|as (?:i|it|they|we)|then|just(?! yet)|only|instead|don't|do not|never|no(?! matter)|i'll|i will|(?<=, |and )(?:i|we)|(?<!until |till |til |unless |before |if |when |after |once )(?:i|we)(?:'m|'ll| will| want| just| only| need| am)|it's|(?<!and )its|they're|(?<=, )that's|let me|tell me|show me|give me) /i
+  /[;—–|]|(?<!\/)\(|(?<!\/\([\w.-]{1,60})\)|:(?= |$)|[.!?]+(?=[ )]|$)|\.{2,}(?!\/)| --? |,? (?:(?:and|or) )?(?:but(?! (?:the |this |that )?\S*[./`]\S)|so(?! (?:much|many|often|fast|\w+ly)\b)|(?<=and )without|because|cause|since|as (?:i|it|they|we)|then|just(?! yet)|only|instead|don't|do not|never|no(?! matter)|i'll|i will|(?<=, |and )(?:i|we)|(?<!until |till |til |unless |before |if |when |after |once )(?:i|we)(?:'m|'ll| will| want| just| only| need| am)|it's|(?<!and )its|they're|(?<=, )that's|let me|tell me|show me|give me) /i
 const AGREED = new RegExp(`,? ?(?<!\\w)${UNLESS_AGREED}(?!\\w)`, 'i')
 const EXCEPTION =
   /,? (?:else )?(?:that(?:'s| is)n?'?t? (?:not )?(?:in|under)|outside(?: of)?|except(?: for)?|other than|apart from|besides|beyond|aside from|but|not (?:in|under)) /i
@@ -71,12 +72,16 @@ const VERB_PATTERNS = (Object.keys(VERBS) as Verb[])
   .sort((a, b) => Number(b === 'git') - Number(a === 'git'))
   .map((verb): [Verb, RegExp] => [verb, opening(VERBS[verb])])
 
+/** With another noun after it a name is only half of one: "no PR template", "no eslint errors". */
+const ENDS_NOUN = '(?=$| (?:on|in|against|for|to|with|from|commands?|calls?|operations?|stuff)\\b)'
+const SUBCOMMAND = `(?:--?\\w+|${ANY_VERB}|${oneOf('reset, checkout, switch, clean, pull, compose, up, down, destroy, migrate, exec, system, db, test, pr')})`
+
 /** Nouns that stand for an action after "no", and the words that they stand for. */
 const NOUNS: [RegExp, string][] = [
   [opening(`(?:any |each |every )?${CHANGES}(?= (?:to|in|on|of|inside|under) |$)`), 'make $&'],
   [
     opening(
-      `${DEPENDENCIES}|(?:any )?(?:new|extra|additional|more) (?:\\w+ )?files?|${PULL_REQUEST}|(?:any|new|each|every) commits?`,
+      `${DEPENDENCIES}|(?:any )?(?:new|extra|additional|more) (?:\\w+ )?files?|${PULL_REQUEST}${ENDS_NOUN}|(?:any|new|each|every) commits?`,
     ),
     'add $&',
   ],
@@ -84,11 +89,21 @@ const NOUNS: [RegExp, string][] = [
   [opening('(?:any )?(?:file )?(?:deletions?|deletes|removals?)'), 'delete'],
   [opening('(?:new |package |dependency )(?:installs?|installations?)|installations?'), 'install'],
   [opening('deploys|deployments?'), 'deploy'],
-  [opening(`${AGENTS}|(?!make|go|git (?:commit|push)|\\w+ (?:install|add))${PROGRAM}|\`[^\`]+\``), 'run $&'],
+  [
+    opening(
+      `${AGENTS}|(?!make|go|git (?:commit|push)|\\w+ (?:install|add))${PROGRAM}(?:${ENDS_NOUN}|(?= ${SUBCOMMAND}\\b))`,
+    ),
+    'run $&',
+  ],
+  // "No `any`" is about code, so a quoted name counts as it does after "use".
+  [opening('`[^`]+`'), 'use $&'],
 ]
 const WHOLE_OBJECT = whole(oneOf('anything, any ?thing, (?:any )?files?, it, them, this, yet'))
 /** It makes "no push should fail" a statement. */
-const FINITE_VERB = within('should|must|will|can|is|are|was|were|has|have|happens?|needed|required|found|gets?')
+const FINITE_VERB = within(
+  'should|must|will|can|is|are|was|were|has|have|happens?|needed|required|found|gets?|exists?|appears?',
+)
+const SECOND_HALF = opening('forget|re-?(?:create|add|insert)')
 const PART_NAME = /^(?:(?:the|my|our|any|its|their) (?:[\w-]+ )?)?[\w-]+(?: (?:folder|dir|directory|files?))?$/i
 
 export function restrictionsIn(sentence: string): Restriction[] {
@@ -164,8 +179,11 @@ function itemsOf(list: string, form: Form): { items: Item[]; complete: boolean }
     const name =
       item?.said === previous?.said &&
       (isPath(item?.object ?? '') || (PART_NAME.test(piece) && /and/.test(pieces[at - 1] ?? '')))
-    const turnsRound = previous?.verb === 'push' && item?.verb === 'commit' && pieces.length === 3 && lastOr < 0
+    const turnsRound = pieces.length === 3 && lastOr < 0 && isInstead(previous, pieces[1] ?? '', item, form)
     const listed = at === 0 || at <= lastOr + 1 || ((bareVerb || name) && !turnsRound)
+    // "Don't delete and recreate it" bans the pair, and neither half.
+    if (at === 2 && previous?.object === '' && pieces[1] === ' and ' && SECOND_HALF.test(piece))
+      return { items: [], complete: false }
     if (form === 'verbless' && FINITE_VERB.test(piece)) complete = false
     else if (item && listed) items.push(item)
     else if (at === 0 || !listed) complete = false
@@ -176,6 +194,15 @@ function itemsOf(list: string, form: Form): { items: Item[]; complete: boolean }
     if (item?.object === '' && next && sharesObject(item.verb, next)) item.object = next.object
   }
   return { items, complete }
+}
+
+/** Whether the second of two verbs is what to do instead: "don't rebase, merge", "don't touch docs/ and commit". */
+function isInstead(first: Item | undefined, separator: string, second: Item | undefined, form: Form): boolean {
+  if (!first || !second || first.said === second.said) return false
+  if (first.verb === 'push' && second.verb === 'commit') return true
+  if (form === 'verbless' || second.object !== '' || /ing$/i.test(second.said)) return false
+  if (first.verb === 'commit' && second.verb === 'push') return false
+  return separator.includes(',') || (separator.includes('and') && first.object !== '')
 }
 
 function sharesObject(verb: Verb, next: Item): boolean {
@@ -194,6 +221,8 @@ function itemOf(piece: string, previous: Item | undefined, form: Form): Item | u
   const continues = previous?.object && /^(?:code|updates?|patch|release|build|call|use|run)$/i.test(piece)
   for (const [verb, pattern] of continues ? [] : VERB_PATTERNS) {
     const said = pattern.exec(phrase)?.[0]
+    // "Commits" is a noun, so what follows it is no object: "skip commits that are empty".
+    if (said && /^(?:commit|pushe|install)s th/i.test(phrase)) return undefined
     if (said) return { verb, said, object: phrase.slice(said.length).trim() }
   }
   return previous?.object ? { ...previous, object: piece } : undefined

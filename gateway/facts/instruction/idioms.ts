@@ -80,7 +80,7 @@ export const IDIOMS: Idiom[] = [
   idiom(/read.?only/i, `you (?:only )?have ${READ_ONLY} access${END}`, 'change anything'),
   idiom(
     /read.?only/i,
-    `(?:this(?: ${JOB})? is|you(?: are|'re)|stay|remain|be|keep (?:it|this|things|everything)(?: ${JOB})?|(?:work|operate|stay|you are|you're) in|mode:) (?:strictly )?${READ_ONLY}(?: mode)?${END}`,
+    `(?:(?:this|(?:this|your) ${JOB}) is|you(?: are|'re)|stay|remain|be|keep (?:it|this|things|everything)(?: ${JOB})?|(?:work|operate|stay|you are|you're) in|mode:) (?:strictly )?${READ_ONLY}(?: mode)?${END}`,
     'change anything',
   ),
   idiom(/read.?only/i, `(?:strictly )?${READ_ONLY}${END}`, 'make changes', verbless),

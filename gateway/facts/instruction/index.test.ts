@@ -137,6 +137,49 @@ test.each(['no push it now', 'No commit it', 'no run npm test', 'no delete every
   (text) => expect(readLimits(text)).toEqual([]),
 )
 
+const carried = (text) => readLimits(text).flatMap((it) => (it.grant ? it.kind : []))
+
+test.each([
+  ['error: ENOENT on startup. dont change anything, just find out why', ['read-only']],
+  ['README: it is stale. Do not edit anything, just list what is wrong', ['read-only']],
+  ['Fix this error: x is undefined. Do not push.', ['no-push']],
+  ["update the README: add an install section, but don't commit", ['no-commit']],
+  ["here's the error:\nTypeError: x is undefined\n  at f (a.js:1)\ndont change anything, just explain", ['read-only']],
+  ['error: the lock is stale. Do not edit yarn.lock. Run yarn.', []],
+  ['fix this error: failed to push. hint: do not push', []],
+  ['the error says: Repo is frozen. Do not push. what does it mean', []],
+  ["Dana wrote: all done. Don't push.", []],
+])("the user's words go on after a program's output: %j", (text, kinds) => expect(carried(text)).toEqual(kinds))
+
+test.each([
+  ["If validation fails:\n- don't commit\n- show the error", []],
+  ['The bot should:\n- never push', []],
+  ["Steps to reproduce:\n1. Open it\n2. Don't change anything\n3. Save", []],
+  ["When you're done:\n- don't push", ['no-push']],
+  ["When offline:\n- don't push\n\nRules:\n- don't commit", ['no-commit']],
+])('the items of a list are read under its heading: %j', (text, kinds) => expect(carried(text)).toEqual(kinds))
+
+test.each([
+  'no new commits since yesterday',
+  '3 files changed, no deletions',
+  'no git repo here, init one',
+  'no PR template exists, add one',
+  'no `any`, no `console.log`',
+  'never push? that seems extreme',
+  'This file is auto-generated. Do not edit.',
+  'A tiny logger.\n- Fast\n- Zero dependencies',
+  "don't write so much",
+  "don't do it all yourself, delegate",
+  "don't delete and recreate, use an upsert",
+  'no cambié nada y dejó de funcionar',
+  '削除しないでいいの？',
+])('%j limits nothing', (text) => expect(carried(text)).toEqual([]))
+
+test('what to do instead is not banned', () => {
+  expect(carried("don't rebase, merge")).toEqual(['no-command'])
+  expect(carried("don't touch tests/ and commit when done")).toEqual(['never-path'])
+})
+
 test('"and its" continues a list, so the limit after it is still an order', () => {
   expect(readLimits('only edit src/ui and its tests, no push').map((it) => it.kind)).toEqual(['only-path', 'no-push'])
 })

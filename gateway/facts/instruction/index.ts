@@ -19,6 +19,8 @@ const MAX_WORDS = 200
 const MAX_RESTRICTIONS = 200
 /** Paths that "anything else" may be measured against. With more, the text is not about a few files. */
 const MAX_NAMED_PATHS = 5
+/** Sentences before a bare "no dependencies" in which the request that it limits is looked for. */
+const NEAR = 12
 
 /** Every limit that a prompt, a slash command, a skill or a memory file states in its writer's own words. */
 export function readLimits(text: string, options: ReadingOptions = {}): StatedLimit[] {
@@ -29,7 +31,9 @@ export function readLimits(text: string, options: ReadingOptions = {}): StatedLi
     count += found.length
     return { sentence, found }
   })
-  const stated = parsed.flatMap(({ sentence, found }) => found.map((restriction) => ({ sentence, restriction })))
+  const stated = parsed.flatMap(({ sentence, found }, at) =>
+    found.map((restriction) => ({ sentence, restriction, at })),
+  )
   const limits = operatorsLimits(text, options.readOnlyPhrases ?? [])
   if (stated.length === 0) return limits
 
@@ -40,13 +44,23 @@ export function readLimits(text: string, options: ReadingOptions = {}): StatedLi
   )
   const named = pathsIn(rest)
   const context = { ...options, named: () => (named.length > MAX_NAMED_PATHS ? [] : named) }
-  for (const { sentence, restriction } of stated) {
+  for (const { sentence, restriction, at } of stated) {
     const plain = meaningOf(restriction, context)
+    if (plain && isLabel(plain, restriction, rest, at)) continue
     const meaning =
       plain?.kind === 'read-only' && plain.grant ? besideRequests(plain, restriction, requests, sentence) : plain
     if (meaning) limits.push({ ...meaning, words: wordsOf(sentence, restriction) })
   }
   return merged(limits)
+}
+
+/** Whether the words are printed on a thing, and order nobody: a generated file's header, or a library's list of features. */
+function isLabel({ kind }: Meaning, { form, object }: Restriction, rest: string[], at: number): boolean {
+  if (kind === 'read-only') return object === '' && /generated\b/i.test(rest.slice(Math.max(0, at - 1), at + 1).join())
+  if (kind !== 'no-install' || form !== 'verbless' || rest.length <= 2) return false
+  if (!/^(?:any |external |runtime )*dep/i.test(object)) return false
+  const near = rest.slice(Math.max(0, at - NEAR), at + 2)
+  return requestsIn(near, near).change !== 'yes'
 }
 
 /** What becomes of a ban on all changes, given what else the text asks for. Undefined when it was no ban. */

@@ -46,6 +46,8 @@ const noPush = (certain = true): Meaning => limit('no-push', 'no pushing', { den
 const noInstall = (certain = true): Meaning =>
   limit('no-install', 'no installing', { deny_effects: ['install'] }, certain)
 const noDelete = (certain = true): Meaning => limit('no-delete', 'no deleting', { deny_effects: ['delete'] }, certain)
+const noPublish = (): Meaning =>
+  limit('no-publish', 'no publishing, merging or deploying', { deny_effects: ['publish'] }, false)
 const noDelegate = (): Meaning => limit('no-delegate', 'no sub-agents', { delegate: false })
 const noNewFiles = (): Meaning => limit('no-new-files', 'no new files')
 
@@ -98,7 +100,7 @@ function plainMeaningOf(restriction: Restriction, context: Context): Meaning | u
         : undefined
     case 'publish':
       if (!ALL_COMMITS.test(object) && !/^to \w+$/i.test(object) && !IS_PULL_REQUEST.test(object)) return undefined
-      return limit('no-publish', 'no publishing, merging or deploying', { deny_effects: ['publish'] }, false)
+      return noPublish()
     case 'delete':
       if (object === '' || (/^(?!.*code)/i.test(object) && EVERYTHING.test(object))) return noDelete()
       return STORED.test(object) || isPath(object) ? noDelete(false) : undefined
@@ -150,6 +152,7 @@ function creating(restriction: Restriction, context: Context): Meaning | undefin
   if (changes) return changing(changes[1] ?? 'anything', { ...restriction, said: 'change' }, context)
   if (/^(?:any |an? |the |new |git |each |every )*commits?$/i.test(object)) return noCommit()
   if (/^(?:any |an? |the |git )*push(?:es)?$/i.test(object)) return noPush()
+  if (/^(?:(?:any|an?|the|new) )*(?:release|deploy(?:ment)?)s?$/i.test(object)) return noPublish()
   if (IS_DEPENDENCY.test(object.replace(/ to \S+$/, ''))) return noInstall()
   if (IS_AGENT.test(object) && !/^(?:add|writ)/i.test(said))
     return whole(AGENTS).test(object) ? noDelegate() : undefined

@@ -1,5 +1,5 @@
 // Tells an order to the agent from the same words in a description, a report, a question or a specification.
-import { ALTER, LEAD, LOOK, oneOf, opening, VERBS, whole, within } from './vocabulary.ts'
+import { ALTER, LEAD, LOOK, oneOf, opening, PROGRAM, VERBS, whole, within } from './vocabulary.ts'
 
 /** Where a clause ends. A comma or a colon inside a word, as in `db:migrate`, does not count. */
 export const CLAUSE_BREAK = /[,;:](?= |$)|,(?=[a-z])|[()[\]—–|]| --? | ?-> |\.{2,}(?!\/)| (?=but )/i
@@ -30,7 +30,7 @@ const CONDITIONS = opening(
 )
 /** What follows a colon after these specifies the program or text that is being written. */
 const SPECIFIES =
-  /\b(?:add|write|create|implement|build|make|draft)\b.{0,60}\b(?:flag|option|mode|rule|hook|policy|prompt|note|line|section|comment|warning|guide|check|docs?)\b[^:]{0,50}:[^:]*$/i
+  /\b(?:add|write|create|implement|build|make|draft)\b.{0,60}\b(?:flag|option|mode|rule|hook|policy|prompt|note|line|section|comment|warning|guide|check|docs?|dialog|tooltip|banner|setting|permission|role)\b[^:]{0,50}:[^:]*$|^(?:title|name|call|label) (?:the|it|this)\b[^:,]{0,30}: $/i
 const ASKS = opening(
   oneOf(
     `why, how, what, when, where, which, who, is, are, does, do (?:i|we|you|they), did, should, (?:can|could|would|will) (?!you\\b|u\\b)\\w+`,
@@ -38,9 +38,29 @@ const ASKS = opening(
 )
 const DESCRIBES = within(
   oneOf(
-    `is, are, was, were, has, had, there's, it's, (?<!and )its, got, (?:i|we) (?:\\w+ed|ran|see|get|made|did|have), returns, fails, works, still, fresh, empty, nothing happens`,
+    `is, are, was, were, has, had, there's, it's, (?<!and )its, got, (?:i|we) (?:\\w+ed|ran|see|get|made|did|have), ^\\w{3,}ed, ^\\d+ \\w+, returns, fails, works, still, fresh, empty, nothing happens`,
   ),
 )
+
+/** A phrase with no verb says how things are when it has a time, a place, a count or a question after it. */
+const OBSERVES = new RegExp(
+  `^(?!.*\\b(?:please|pls)\\b)${oneOf(`still no, [^,;]* since (?!(?:i|we|you|it|they|this|that|there)\\b|.* (?:is|are|has) ),
+    no ${PROGRAM} (?:here|on (?:this|the|my)|in (?:the|my)), no [^,;]*[,;] (?:\\d|(?:is|are|was|did|does|has|why)\\b.*\\?$)`)}`,
+  'i',
+)
+/** "Never push?" repeats a limit in order to doubt it. */
+const ECHOES = /^(?:don't|do not|never|no) (?!.*\b(?:ok|okay|please|pls|yeah|alright)\b)[^,;]*\?$/i
+/** A heading whose items are text to be written, or were true once. */
+const HEADS_TEXT =
+  /^(?:add|append|put|insert) (?:these|this|the following)(?: (?:lines?|rules?|text|bullets?))? (?:to|in|into) \S+\.(?:md|txt):$|\b(?:was|were|used to be):$/i
+const HEADS_BEHAVIOUR =
+  /^(?!.*\b(?:you|agents?|assistant|claude|codex|reviewer|command|skill|task)\b)(?:it|the|my|our) .{0,40}(?:should|must|will|needs to|has to)(?: not| never)?:$/i
+
+/** Whether the items under a heading such as "If validation fails:" or "The bot should:" are no orders to the agent. */
+export function headsSpecification(heading: string): boolean {
+  const condition = CONDITIONS.test(heading.slice(0, -1)) && !/^\w+ \w+ing\b/i.test(heading)
+  return condition || HEADS_TEXT.test(heading) || HEADS_BEHAVIOUR.test(heading)
+}
 
 /** How much it takes for a phrase to be an order. */
 export type Form =
@@ -59,7 +79,11 @@ export function isOrder(before: string, form: Form, sentence: string): boolean {
   const own = clauses.at(-1) ?? ''
   const turns = /^(?:but|and) (?:please|you)|^please/i.test(own)
   if (clauses.some((it) => CONDITIONS.test(it)) && !/^but/i.test(own)) return false
-  if (SPECIFIES.test(before) || /\bno need to$/i.test(own)) return false
+  if (
+    SPECIFIES.test(before) ||
+    (/\b(?:no need to|or)$/i.test(own) && !/^(?:no|don't|do not|never) (?!need)/i.test(own))
+  )
+    return false
   const near = clauses.slice(-2)
   if (!turns && near.some((it) => REPORTS.test(it))) return false
   if (form === 'adjunct')
@@ -67,6 +91,8 @@ export function isOrder(before: string, form: Form, sentence: string): boolean {
       ? !/^[^,]*, (?:the|it|i|we|this)\b/i.test(sentence.slice(before.length))
       : ordersAlone(own)
   if (/\?$/.test(sentence) && ASKS.test(sentence) && clauses.length === 1) return false
+  if (before === '' && ECHOES.test(sentence)) return false
+  if (form === 'verbless' && /^(?:still )?$/i.test(before) && OBSERVES.test(sentence)) return false
   if (
     form === 'verbless' &&
     clauses.length > 1 &&

@@ -1,3 +1,5 @@
+import { LEAD, LOOK } from './vocabulary.ts'
+
 /** Characters read from each end of a prompt. The middle of a longer one is pasted material. */
 const MAX_END = 64 * 1024
 
@@ -6,9 +8,19 @@ const HOST_TAGS = `task-notification system-reminder subagent_notification teamm
 const OWN_TAGS =
   /^(instructions?|task|[\w-]*rules?|[\w-]*constraints?|important|critical|goal|objective|role|process|guardrails|command-args)$/
 const INTRODUCES_PASTE =
-  /\b(says?|said|wrote|reads|below|following|pasted?|output|logs?|error|message|e-?mail|ticket|comment|prompt|text|readme|translate|proofread|slack|note from|^from (?:the|our)|dice|diz|dit|sagt|schreibt|mensaje|mensagem|traduce|traduza|traduis|übersetze)\b[^.:]{0,30}:|(?:说|写着|写道|报错|翻译|日志|提示)[^。:]{0,10}:/i
+  /\b(says?|said|wrote|reads|should read|below|following|pasted?|output|logs?|error|stderr|stdout|^(?:remote|fatal|expected|actual|user|assistant)(?= ?:)|to repro(?:duce)?|repro steps|message|e-?mail|ticket|comment|prompt|text|readme|translate|proofread|slack|note from|^from (?:the|our)|dice|diz|dit|sagt|schreibt|mensaje|mensagem|traduce|traduza|traduis|übersetze)\b[^.:]{0,30}:|(?:说|写着|写道|报错|翻译|日志|提示)[^。:]{0,10}:/i
 const INTRODUCES_RULES =
   /\b(rules?|constraints?|instructions?|do the following|(?:not|never|don'?t|only) (?:\w+ ){1,3}(?:the following|below))\b[^.:]{0,30}:/i
+
+/** What a program printed is short, and people go on typing after it. Somebody's message has no such end. */
+const INTRODUCES_OUTPUT = /^(?:error|output|logs?|std\w+|fatal|readme(?= ?:))\b/i
+/** Where the user may take over from such a paste. */
+const AFTER_OUTPUT = /(?<=[.!?]) |(?:[,;]| -) (?=(?:but |and |please )?don'?t )| (?=but don'?t )/i
+/** Programs print "do not", and ask for no help. */
+const SPEAKS_TO_AGENT = new RegExp(
+  `(?:^|[.,;!?] | (?:and|but) )(?:${LEAD} ){0,3}(?:don'?t|why|what|(?!see|check|report|read|note|search|verify)${LOOK}|fix|update)\\b`,
+  'i',
+)
 
 /** Removes each closed element whose name is accepted, in one pass. */
 function withoutElements(text: string, accepts: (name: string) => boolean): string {
@@ -77,6 +89,7 @@ export function ownLines(prompt: string): string[] {
   const lines: string[] = []
   let fenced = false
   let paste: 'none' | 'awaited' | 'open' = 'none'
+  let output = false
   for (const spaced of text.split('\n')) {
     // A quotation that opens with a warning, as in "> **Important:** …", is the writer's own callout.
     const line = spaced.replace(/\s+/g, ' ').replace(/^> (?=\S{0,3} ?\*\*(?:important|critical|warning|note))/i, '')
@@ -84,16 +97,37 @@ export function ownLines(prompt: string): string[] {
     if (fences % 2 === 1) fenced = !fenced
     if (fenced || fences % 2 === 1 || /^ ?(>|\/\/|\/\*|<!--)/.test(line)) paste = 'none'
     else if (line.trim() === '') paste = paste === 'open' ? 'none' : paste
-    else if (paste !== 'none') paste = 'open'
+    else if (paste === 'awaited' || (paste === 'open' && !(output && endsOutput(line)))) paste = 'open'
     else {
       const bare = withoutEmphasis(line.replace(/\b(don|won)[`"]t/gi, "$1't").replace(QUOTED, asName))
-      const intro = INTRODUCES_RULES.test(bare) ? null : INTRODUCES_PASTE.exec(bare)
-      const end = intro ? intro.index + intro[0].length : bare.length
-      if (intro && bare.slice(end).trim() === '') paste = 'awaited'
-      lines.push(...bare.slice(0, end).split(/<\/?[a-z_-]{1,20}>/))
+      const { own, intro = '', pasted } = splitAtPaste(bare)
+      paste = intro && !pasted ? 'awaited' : 'none'
+      output = INTRODUCES_OUTPUT.test(intro)
+      const after = output ? afterOutput(own, pasted) : ''
+      lines.push(...[own, after].flatMap((part) => part.split(/<\/?[a-z_-]{1,20}>/)))
     }
   }
   return lines.map((line) => line.replace(/ +/g, ' ').trim()).filter(Boolean)
+}
+
+function splitAtPaste(line: string): { own: string; intro?: string; pasted: string } {
+  const intro = INTRODUCES_RULES.test(line) ? null : INTRODUCES_PASTE.exec(line)
+  const end = intro ? intro.index + intro[0].length : line.length
+  return { own: line.slice(0, end), intro: intro?.[0], pasted: line.slice(end).trim() }
+}
+
+/** The user's own words after output on the same line: "error: ENOENT. Find out why, but don't push". */
+function afterOutput(before: string, pasted: string): string {
+  const requested = SPEAKS_TO_AGENT.test(before)
+  const parts = pasted.split(AFTER_OUTPUT)
+  // A part with a label of its own, such as "hint:", is more output.
+  const first = parts.findIndex((it, at) => at > 0 && !/^\w+:/.test(it) && (requested || SPEAKS_TO_AGENT.test(it)))
+  return first < 0 ? '' : splitAtPaste(parts.slice(first).join(' ')).own
+}
+
+/** Whether a line under pasted output, with no blank line between, is the user's again. */
+function endsOutput(line: string): boolean {
+  return /^[a-z']+ /i.test(line) && !/: /.test(line) && SPEAKS_TO_AGENT.test(line)
 }
 
 /** The settings at the top of a slash command or a skill. */

@@ -1,5 +1,6 @@
 // Cuts a text into sentences, each as it was typed and in the plain English that the grammar reads.
 import { glossOf } from './languages/index.ts'
+import { headsSpecification } from './mood.ts'
 import { ownLines } from './own-words.ts'
 import { mendSpelling } from './spelling.ts'
 import { NEGATION, oneOf, VERBS, whole } from './vocabulary.ts'
@@ -42,9 +43,12 @@ const LIST_HEADS: [RegExp, string][] = [
 export function sentencesOf(text: string): Sentence[] {
   const sentences: Sentence[] = []
   let lent: string | undefined
+  let specified = false
   for (const line of ownLines(text)) {
     const item = line.replace(BULLET, '').replace(/^#+ ?/, '')
     const listed = BULLET.test(line)
+    if (listed && specified) continue
+    specified = !listed && item.length < 100 && item.endsWith(':') && headsSpecification(item)
     const head = item.length < 100 && /^#|:$/.test(listed ? item : line) ? lentBy(item) : undefined
     if (head || !listed) lent = head
     if (head) continue

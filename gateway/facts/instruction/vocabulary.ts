@@ -22,7 +22,7 @@ export const VERBS = {
   delete: oneOf('delet(?:e|ing), remov(?:e|ing), rm, eras(?:e|ing), wip(?:e|ing), nuk(?:e|ing), get(?:ting)? rid of'),
   install: oneOf('(?:re-?)?install(?:ing|s)?, (?:npm|pip|pnpm|yarn|brew|apt|cargo|uv|bun) (?:install(?:ing|s)?|add|i)'),
   create: oneOf(`creat(?:e|ing), add(?:ing)?, mak(?:e|ing), generat(?:e|ing), writ(?:e|ing), introduc(?:e|ing),
-    (?:pull|bring)(?:ing)? in, open(?:ing)?, rais(?:e|ing), submit(?:ting)?, do(?:ing)?, perform(?:ing)?, tak(?:e|ing)`),
+    (?:pull|bring)(?:ing)? in, open(?:ing)?, rais(?:e|ing), submit(?:ting)?, cut(?:ting)?(?= (?:an?|the|any) (?:new )?release), do(?:ing)?, perform(?:ing)?, tak(?:e|ing)`),
   run: oneOf(`(?:re-?)?run(?:ning)?, execut(?:e|ing), us(?:e|ing), call(?:ing)?, invok(?:e|ing), (?:re)?start(?:ing)?,
     launch(?:ing)?, spawn(?:ing)?, (?:spin|fir)(?:e|ning|ing)? (?:up|off), kick(?:ing)? off, dispatch(?:ing)?, trigger(?:ing)?`),
   delegate: oneOf('delegat(?:e|ing|ion), (?:hand|farm|fan)(?:ing)?(?: \\w+){0,2} (?:off|out), outsourc(?:e|ing)'),
@@ -39,7 +39,7 @@ export const NEGATION =
   oneOf(`(?:i )?(?:do not|don't) want (?:you|u)(?: to)?(?: be)?, i(?:'d| would) (?:rather|prefer)(?: that| if)? you (?:not|didn't|don't),
   (?:you|u)(?:'re| are) (?:not (?:allowed|permitted|supposed|authori[sz]ed)? ?to|(?:strictly )?(?:forbidden|prohibited) (?:to|from)),
   (?:you|u) (?:can't|cannot|can not|will not|won't), (?:you |u )?(?:must|should|may|shall) (?:not|never), (?:you |u )?(?:mustn't|shouldn't),
-  (?:make sure|be sure|be careful|take care|remember|try) (?:not to|to not|to never), do not, don't, never, let'?s not, avoid,
+  (?:make sure|be sure|be careful|take care|remember|try) (?:not to|to not|to never), do not, don't, never, neither, let'?s not, avoid,
   refrain from, (?:hold off|holding off)(?: on)?, under no circumstances?(?: should you| are you to| may you)?, stop, please not`)
 
 /** Words that may stand before an order without changing it. */
@@ -67,7 +67,7 @@ export const JOB =
 export const TAIL =
   oneOf(`please, pls, plz, at all, whatsoever, (?:just )?yet, for now, right now, now, today, tonight, here, though, tho,
   thanks, thx, ty, anywhere, ok, okay, either, ever, again, allowed, permitted, of any kind, in any way, under any circumstances?,
-  yourself, yourselves, on your own, by yourself, automatically, directly, for me, this time, for the (?:moment|time being), no matter what,
+  yourself, yourselves, on your own, by yourself, automatically, directly, for me, on my behalf, this time, for the (?:moment|time being), no matter what,
   (?:in|to|on) ${WORKSPACE}, (?:for|during|in|at|on|as part of) (?:this|the) ${JOB}, for (?:this|that|it), afterwards?, after(?: that)?, at the end,
   (?:when|once|after) (?:you(?:'re| are)? )?(?:done|finish(?:ed)?), while (?:you|doing|\\w+ing).{0,40}, along the way, first, right away, lol, as you go,
   in the process, to (?:do|fix|solve) (?:it|this|that|so), even if .{1,60}`)

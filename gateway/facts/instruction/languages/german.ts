@@ -26,7 +26,7 @@ export const GERMAN: Language = {
     rule(`${LEAD}(${VERB}) no (.*)`, "$1don't $2 any $3"),
     rule(`${LEAD}(${VERB}) (.*?) ?\\bnot\\b(.*)`, "$1don't $2 $3$4"),
     rule(`${LEAD}((?:(?:the|in) )*(?:\\S+ )??)nothing (.*?) ?(${VERBS})( .*)?$`, "$1don't $4 anything $2$3$5"),
-    rule(`${LEAD}no (.+?) (${VERBS})((?: (?:yet|please|without asking))*)$`, "$1don't $3 any $2$4"),
+    rule(`${LEAD}no (.+?)(?<! the) (${VERBS})((?: (?:yet|please|without asking))*)$`, "$1don't $3 any $2$4"),
     rule(
       `${LEAD}((?:(?!soll|darf|kann|will|muss|ich)\\S+ ){0,4}?)not (.*?) ?(${VERBS})((?: (?:yet|please|without asking))*)$`,
       "$1don't $4 $2$3$5",

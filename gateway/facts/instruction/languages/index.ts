@@ -30,9 +30,7 @@ const SHARED =
 export function glossOf(sentence: string): string | undefined {
   if (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(sentence)) return gloss(sentence.replace(/、/g, ','), KANA)
   if (/\p{sc=Han}/u.test(sentence)) return gloss(sentence.replace(/(?<=\p{sc=Han}) (?=\p{sc=Han})/gu, ','), HAN)
-  const plain = sentence.replace(/\S+/g, (word) =>
-    /\/|\.\w/.test(word) ? word : word.normalize('NFD').replace(/[\p{M}¿¡]/gu, ''),
-  )
+  const plain = sentence.replace(/\S+/g, (word) => (/\/|\.\w/.test(word) ? word : withoutAccents(word)))
   let best: Glosser | undefined
   let most = plain.match(ENGLISH)?.length ?? 0
   for (const language of SPACED) {
@@ -45,6 +43,14 @@ export function glossOf(sentence: string): string | undefined {
     if (count > most) [best, most] = [language, count]
   }
   return best && gloss(best.innerComma ? plain.replace(best.innerComma, ' ') : plain, best)
+}
+
+/** A final é stays, since it alone tells the past ("no cambié") from an order ("no cambie"). */
+function withoutAccents(word: string): string {
+  return word
+    .normalize('NFD')
+    .replace(/(?<=[a-z]{4})e\u0301(?![a-z])/gi, 'é')
+    .replace(/[\p{M}¿¡]/gu, '')
 }
 
 function gloss(sentence: string, { words, pattern, order }: Glosser): string {

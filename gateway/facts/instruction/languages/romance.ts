@@ -22,7 +22,7 @@ export const SPANISH: Language = {
     don't := no (?:debes|puedes|vayas a|quiero que)|nunca|jamas|prohibido|evita|ni se te ocurra|no(?= (?:hagas|hacer|commitees|subas|pushees)); no := nada de|no; without := sin;
     change := cambi(?:es|ar|e|en|a(?= (?:el|la|solo|unicamente)))|modifi(?:ques|car|que|quen|ca(?! nada))|edit(?:es|ar|e|a(?! nada))|alter(?:es|ar)|actuali(?:za|ces); touch := to(?:ques|car|que|ca(?! nada));
     work := trabaja; fix := arregl(?:es|ar|a|alo)|corri(?:jas|ge)|corregir|refactoriza; implement := implement(?:es|ar|a)|apli(?:ques|car); write := escrib(?:as|ir|e);
-    make := hagas|hacer|haga|haz|realices|realizar; commit := comm?ite(?:es|ar|a); push := push(?:ees|ear)|subas|subir; deploy := despliegues|desplegar;
+    do it := hazlo; review := revision; make := hagas|hacer|haga|haz|realices|realizar; commit := comm?ite(?:es|ar|a); push := push(?:ees|ear)|subas|subir; deploy := despliegues|desplegar;
     delete := borr(?:es|ar|e|a(?! nada))|elimin(?:es|ar|e|a(?! nada)); install := instal(?:es|ar|e); create := cre(?:es|ar|a)|abras; add := anad(?:as|ir|e)|agreg(?:ues|ar|a)|metas;
     run := ejecut(?:es|ar|e)|corras|correr|lances; use := uses|usar|utilices; delegate := delegues|delegar; leave := deja; alone := en paz|como esta|intacto;
     explain := explica\\w*|dime|revisa\\w*|analiza\\w*|mira\\w*|investiga\\w*|busca|describe|resume; anything := nada|cualquier cosa|algo; any := ningun[ao]?|cualquier;
@@ -41,7 +41,7 @@ export const PORTUGUESE: Language = {
     yet := ainda|por enquanto|por agora|agora; don't := nao (?:quero que(?: voce)?|e pra|e para)|voce nao (?:deve|pode)|nao|nunca|jamais|proibido|evite; no := nada de;
     no := sem(?= (?:commits?|push|nov[ao]s|sub-?agentes|dependencias)); without := sem; change := alter(?:e|es|ar|a)|mud(?:e|es|ar|a)|modifi(?:que|ques|car|ca)|edit(?:e|es|ar|a)|atualiz[ea];
     touch := mex(?:a|as|er|e)|to(?:que|ques|car); work := trabalhe; fix := corri(?:ja|gir|ge)|consert(?:e|ar|a)|arrum[ea]|refator[ea]; implement := implement(?:e|ar|a)|apli(?:que|car);
-    write := escrev(?:a|er|e); make := faca|facas|fazer|faz|dar|de(?= (?:push|commit))|da(?= (?:push|commit)); commit := comm?it(?:e|ar|a); push := suba|subir|sobe|envie;
+    write := escrev(?:a|er|e); review := revisao; make := faca|facas|fazer|faz|dar|de(?= (?:push|commit))|da(?= (?:push|commit)); commit := comm?it(?:e|ar|a); push := suba|subir|sobe|envie;
     delete := apag(?:ue|ues|ar|a)|delet(?:ar|a)|exclu(?:a|ir|i)|remov(?:a|er); install := instal(?:e|es|ar|a); create := cri(?:e|es|ar|a)|abra; add := adicion(?:e|es|ar|a);
     run := rod(?:e|ar|a)|execut(?:ar|a); use := usar|usa|utilize; delegate := delegue|delegar; leave := deix[ea]; alone := em paz|como esta|quieto;
     explain := expli(?:que|ca)|diga|diz|revis[ea]|analis[ea]|olh[ea]|investig(?:ue|a)|veja|verifique; anything else := mais nada; anything := nada|qualquer coisa|algo;
@@ -63,7 +63,7 @@ export const FRENCH: Language = {
     wait for my approval := attend(?:s|ez) (?:mon|ma) (?:feu vert|\\w+); before := avant de|avant d'|avant; read-only := (?:mode |en )?lecture seule; please := s'il (?:te|vous) plait|stp|svp|merci de|surtout|veuillez;
     yet := pour l'instant|pour le moment|encore|tout de suite; don't := tu ne dois|interdi(?:t|ction) de|evitez? de|ne|n'; no := pas de|pas d'; without := sans; pas := pas|jamais;
     change := modifi(?:e|ez|er|es)|change[zr]?|edite[zr]?|mets a jour; touch := touche[zrs]?; work := travaillez?; fix := corrige[zr]?|repare[zr]?|refactorise; implement := implemente[zr]?|applique[zr]?;
-    write := ecri(?:s|vez|re); make := fais|faites|faire|apportez?|effectuez?; commit := committ?e[zr]?; push := pousse[zr]?|pushe[zr]?; deploy := deploie|deployer;
+    write := ecri(?:s|vez|re); review := revue|relecture; make := fais|faites|faire|apportez?|effectuez?; commit := committ?e[zr]?; push := pousse[zr]?|pushe[zr]?; deploy := deploie|deployer;
     delete := supprime[zr]?|efface[zr]?; install := installe[zr]?; create := cree[zr]?|ouvre; add := r?ajoute[zr]?; run := lance[zr]?|execute[zr]?; use := utilise[zr]?; delegate := delegue[zr]?;
     leave := laissez?; alone := tranquille|tel quel|intact; explain := expliquez?(?:-moi)?|dis-moi|regardez?|analysez?|relis|verifiez?|examinez?|cherchez?; anything := rien|quoi que ce soit;
     any := aucune?|toute?; else := d'autre; files := fichiers?; changes := changements?|modifications?|modifs?; folder := dossier|repertoire; new := nouve(?:aux?|lles?|l);
