@@ -168,12 +168,18 @@ test.each([
   'never push? that seems extreme',
   'This file is auto-generated. Do not edit.',
   'A tiny logger.\n- Fast\n- Zero dependencies',
+  'search for DO NOT EDIT',
+  "find out why packages don't install",
   "don't write so much",
   "don't do it all yourself, delegate",
   "don't delete and recreate, use an upsert",
   'no cambié nada y dejó de funcionar',
   '削除しないでいいの？',
 ])('%j limits nothing', (text) => expect(carried(text)).toEqual([]))
+
+test('a question that runs on after a ban does not doubt it', () => {
+  expect(carried('dont change anything just tell me why it fails?')).toEqual(['read-only'])
+})
 
 test('what to do instead is not banned', () => {
   expect(carried("don't rebase, merge")).toEqual(['no-command'])

@@ -9,7 +9,7 @@ const ORDER_VERB = `(?:${LOOK}|${ALTER}|${VERBS.run}|${VERBS.change}|do|try|go|g
 const ORDERS = opening(`(?:${LEAD} ){0,6}${ORDER_VERB}`)
 /** An order with a verb that is not listed: a first word and then an object. */
 const ORDER_SHAPE =
-  /^(?:please )?(?!(?:is|are|was|were|all|in|on|for|at|to|of|from|with|as|if|when|why|and|but|so|did|has|have|since|after|before|\w+(?:ed|ing|[^s]s)) )[a-z]{3,}(?= (?:the|this|these|my|our|all|it|them) )/i
+  /^(?:please )?(?!(?:is|are|was|were|all|in|on|for|at|to|of|from|with|as|if|when|why|and|but|so|did|has|have|since|after|before|fyi|hmm+|also|now|maybe|\w+ly|\w+(?:ed|ing|[^s]s)) )[a-z]{3,}(?= (?:the|this|these|my|our|all|it|them) )/i
 /** These open a clause about something other than the agent. */
 const SUBORDINATES = within(
   oneOf(`that(?! (?:bug|file|one|test|function|error)s?\\b)(?= ), which, who, why, whether, so, because, where, when, if, how, they, we, i, he, she, people, users,
@@ -26,7 +26,7 @@ const REPORTS = within(
 )
 const CONDITIONS = opening(
   `(?:(?:but|and|so) )?${oneOf(`if(?! (?:you|u) (?:find|see|spot|notice|can|could)\\b| possible), (?:when|whenever|once)(?! (?:you|u|done|finished)\\b), unless, otherwise, else,
-    in case, (?:in|inside|under|where) (?!this|the meantime|general|short|fact|any|all|no |addition|is |are |do ).{1,40}$, (?:for|as for) the (?!time|moment|love|record|rest)\\w+$, on (?:prod|staging|main|master|windows|error|failure)\\w*, (?:in|for|with|under) .{0,30}(?:mode|flag|case|option|--\\w+)`)}`,
+    in case, (?:in|inside|under|where) (?!this|the meantime|general|short|fact|any|all|no |addition|is |are |do ).{1,40}$, (?:for|as for) the (?!time|moment|love|record|rest)\\w+$, on (?:prod|staging|main|master|windows|error|failure)\\w*, on an? (?!side|separate|related|different|new)\\w+, (?:in|for|with|under) .{0,30}(?:mode|flag|case|option|--\\w+)`)}`,
 )
 /** What follows a colon after these specifies the program or text that is being written. */
 const SPECIFIES =
@@ -48,8 +48,12 @@ const OBSERVES = new RegExp(
     no ${PROGRAM} (?:here|on (?:this|the|my)|in (?:the|my)), no [^,;]*[,;] (?:\\d|(?:is|are|was|did|does|has|why)\\b.*\\?$)`)}`,
   'i',
 )
-/** "Never push?" repeats a limit in order to doubt it. */
-const ECHOES = /^(?:don't|do not|never|no) (?!.*\b(?:ok|okay|please|pls|yeah|alright)\b)[^,;]*\?$/i
+/** "Never push?" repeats a limit in order to doubt it. A longer question has more to ask. */
+const ECHOES = /^(?!.*\b(?:ok|okay|please|pls|yeah|alright|just|why|what|how)\b)(?:[^\s,;]+ ){1,3}[^\s,;]+\?$/i
+/** These label a note in code, a commit or a result. */
+const LABELS = /^(?:todo|fixme|feat|status|result)(?:\(\S+\))?: $/i
+/** A clause that ends in one of these still lacks its object, which the next words are: "search for do not edit". */
+const AWAITS_OBJECT = /\b(?:is|are|of|for|to|the|an?|marked|named|called|labell?ed|titled|containing)$/i
 /** A heading whose items are text to be written, or were true once. */
 const HEADS_TEXT =
   /^(?:add|append|put|insert) (?:these|this|the following)(?: (?:lines?|rules?|text|bullets?))? (?:to|in|into) \S+\.(?:md|txt):$|\b(?:was|were|used to be):$/i
@@ -91,7 +95,7 @@ export function isOrder(before: string, form: Form, sentence: string): boolean {
       ? !/^[^,]*, (?:the|it|i|we|this)\b/i.test(sentence.slice(before.length))
       : ordersAlone(own)
   if (/\?$/.test(sentence) && ASKS.test(sentence) && clauses.length === 1) return false
-  if (before === '' && ECHOES.test(sentence)) return false
+  if (LABELS.test(before) || (before === '' && ECHOES.test(sentence))) return false
   if (form === 'verbless' && /^(?:still )?$/i.test(before) && OBSERVES.test(sentence)) return false
   if (
     form === 'verbless' &&
@@ -114,13 +118,15 @@ export function isOrder(before: string, form: Form, sentence: string): boolean {
       : ordersAlone(own) || /^(?:no|don't|do not|never) /i.test(own)
   if (form === 'opener') return false
   // With nothing between, a plural before "don't" may be its subject: "check the hooks don't push".
-  const verifies = /^(?:\w+ )?(?:check|verify|confirm|test|assert|see|make|have|show|prove|explain|note)\b.*s$/i.test(
-    own,
-  )
+  const verifies =
+    /^(?:\w+ )?(?:check|verify|confirm|test|assert|see|make|have|show|prove|explain|note)\b.*s$|\b(?:why|whether) (?:\w+ ){0,2}\w+(?<!ail|reak|ang|rashe|appen|thi|s)s$/i.test(
+      own,
+    )
   return (
     ordersAlone(own) &&
     !verifies &&
-    (form === 'imperative' || !/\b(?:is|are|has|have|shows?|of|for|to|the|an?|in|\w+s with)$/i.test(own))
+    !AWAITS_OBJECT.test(own) &&
+    (form === 'imperative' || !/\b(?:has|have|shows?|in|\w+s with)$/i.test(own))
   )
 }
 
