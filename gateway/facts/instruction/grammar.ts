@@ -140,7 +140,7 @@ type Item = Omit<Restriction, 'form' | 'span'>
  * the work, so only a verb in -ing, a commit, a push or an install counts.
  */
 function listAt(text: string, form: Form, weakHead = false): { items: Item[]; length: number } {
-  let list = cut(text.replace(/^(touch|edit|modify|change|run): /i, '$1  '), LIST_END)[0]
+  let list = cut(text.replace(/^(touch|edit|modify|change|run): (?!why|what|how|where|just)/i, '$1  '), LIST_END)[0]
   const length = list.length
   const [beforeAgreed, agreed] = cut(list, AGREED)
   const [beforeException, except] = cut(withoutTail(beforeAgreed), EXCEPTION)

@@ -170,6 +170,8 @@ test.each([
   'A tiny logger.\n- Fast\n- Zero dependencies',
   'search for DO NOT EDIT',
   "find out why packages don't install",
+  "find functions that don't modify anything",
+  'The cron job:\n- runs hourly\n- never deletes files',
   "don't write so much",
   "don't do it all yourself, delegate",
   "don't delete and recreate, use an upsert",

@@ -9,7 +9,7 @@ const ORDER_VERB = `(?:${LOOK}|${ALTER}|${VERBS.run}|${VERBS.change}|do|try|go|g
 const ORDERS = opening(`(?:${LEAD} ){0,6}${ORDER_VERB}`)
 /** An order with a verb that is not listed: a first word and then an object. */
 const ORDER_SHAPE =
-  /^(?:please )?(?!(?:is|are|was|were|all|in|on|for|at|to|of|from|with|as|if|when|why|and|but|so|did|has|have|since|after|before|fyi|hmm+|also|now|maybe|\w+ly|\w+(?:ed|ing|[^s]s)) )[a-z]{3,}(?= (?:the|this|these|my|our|all|it|them) )/i
+  /^(?:please )?(?!(?:is|are|was|were|all|in|on|for|at|to|of|from|with|as|if|when|why|and|but|so|did|has|have|since|after|before|fyi|hmm+|also|now|maybe|\w+ly|\w+(?:ed|ing|[^s]s)) )[a-z]{3,}(?= (?:the|this|these|my|our|all|it|them|up) )/i
 /** These open a clause about something other than the agent. */
 const SUBORDINATES = within(
   oneOf(`that(?! (?:bug|file|one|test|function|error)s?\\b)(?= ), which, who, why, whether, so, because, where, when, if, how, they, we, i, he, she, people, users,
@@ -26,7 +26,7 @@ const REPORTS = within(
 )
 const CONDITIONS = opening(
   `(?:(?:but|and|so) )?${oneOf(`if(?! (?:you|u) (?:find|see|spot|notice|can|could)\\b| possible), (?:when|whenever|once)(?! (?:you|u|done|finished)\\b), unless, otherwise, else,
-    in case, (?:in|inside|under|where) (?!this|the meantime|general|short|fact|any|all|no |addition|is |are |do ).{1,40}$, (?:for|as for) the (?!time|moment|love|record|rest)\\w+$, on (?:prod|staging|main|master|windows|error|failure)\\w*, on an? (?!side|separate|related|different|new)\\w+, (?:in|for|with|under) .{0,30}(?:mode|flag|case|option|--\\w+)`)}`,
+    in case, (?:in|inside|under|where) (?!this|the meantime|general|short|fact|any|all|no |addition|is |are |do ).{1,40}$, (?:for|as for) the (?!time|moment|love|record|rest)\\w+$, for (?!starters|this|us)\\w+s$, on (?:prod|staging|main|master|windows|error|failure)\\w*, on an? (?!side|separate|related|different|new)\\w+, (?:in|for|with|under) .{0,30}(?:mode|flag|case|option|--\\w+)`)}`,
 )
 /** What follows a colon after these specifies the program or text that is being written. */
 const SPECIFIES =
@@ -53,7 +53,8 @@ const ECHOES = /^(?!.*\b(?:ok|okay|please|pls|yeah|alright|just|why|what|how)\b)
 /** These label a note in code, a commit or a result. */
 const LABELS = /^(?:todo|fixme|feat|status|result)(?:\(\S+\))?: $/i
 /** A clause that ends in one of these still lacks its object, which the next words are: "search for do not edit". */
-const AWAITS_OBJECT = /\b(?:is|are|of|for|to|the|an?|marked|named|called|labell?ed|titled|containing)$/i
+const AWAITS_OBJECT =
+  /\b(?:is|are|of|for|to|the|an?|marked|named|called|labell?ed|titled|containing|\w+s (?:that|which|who))$/i
 /** A heading whose items are text to be written, or were true once. */
 const HEADS_TEXT =
   /^(?:add|append|put|insert) (?:these|this|the following)(?: (?:lines?|rules?|text|bullets?))? (?:to|in|into) \S+\.(?:md|txt):$|\b(?:was|were|used to be):$/i
@@ -133,6 +134,8 @@ export function isOrder(before: string, form: Form, sentence: string): boolean {
 function ordersAlone(clause: string): boolean {
   const order = ORDERS.exec(clause) ?? ORDER_SHAPE.exec(clause)
   if (!order) return false
-  const rest = clause.slice(order[0].length).replace(/^ (?:me|out|into) (?:why|how|where|what|which|if|whether)/i, '')
+  const rest = clause
+    .slice(order[0].length)
+    .replace(/^ (?:me|out|into) (?:why|how|where|what|which|who|if|whether)/i, '')
   return !SUBORDINATES.test(rest) && !/\b(?:an? (?:\S+ )?(?:way|option|flag|mode)|ability|possible)\b/i.test(rest)
 }

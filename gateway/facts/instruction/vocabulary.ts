@@ -39,7 +39,7 @@ export const NEGATION =
   oneOf(`(?:i )?(?:do not|don't) want (?:you|u)(?: to)?(?: be)?, i(?:'d| would) (?:rather|prefer)(?: that| if)? you (?:not|didn't|don't),
   (?:you|u)(?:'re| are) (?:not (?:allowed|permitted|supposed|authori[sz]ed)? ?to|(?:strictly )?(?:forbidden|prohibited) (?:to|from)),
   (?:you|u) (?:can't|cannot|can not|will not|won't), (?:you |u )?(?:must|should|may|shall) (?:not|never), (?:you |u )?(?:mustn't|shouldn't),
-  (?:make sure|be sure|be careful|take care|remember|try) (?:not to|to not|to never), do not, don't, never, neither, let'?s not, avoid,
+  (?:make sure|be sure|be careful|take care|remember|try) (?:not to|to not|to never), do not, don't, never(?! [a-z]+(?<!s)s(?: |$|[,.])), neither, let'?s not, avoid,
   refrain from, (?:hold off|holding off)(?: on)?, under no circumstances?(?: should you| are you to| may you)?, stop, please not`)
 
 /** Words that may stand before an order without changing it. */
