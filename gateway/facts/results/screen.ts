@@ -77,40 +77,46 @@ function refit(result: JsonObject, original: unknown, schema: JsonObject): void 
 
 /**
  * Takes out of `body` what must not be read as prose, and decodes a `blob` that is text.
- * Returns the function that puts it all back, into `body` or a redacted copy of it.
+ * Returns the function that puts it all back, into `body` and a redacted copy of it.
  */
 function setBinaryAside(body: unknown): (copy: unknown) => void {
-  const steps: { path: string[]; key: string; restore(screened: unknown): unknown }[] = []
-  const visit = (node: unknown, path: string[]): void => {
+  const steps: { path: string[]; key: string; value: string; restore(screened: unknown): unknown }[] = []
+  const binary = new Set<string>()
+  // In free-form data a key has no fixed meaning, so a value is binary there only if it repeats one that is.
+  const visit = (node: unknown, path: string[], freeForm: boolean): void => {
     if (typeof node !== 'object' || node === null || node instanceof ExactNumber) return
     const holder = node as JsonObject
-    for (const [key, value] of Object.entries(holder)) {
-      if (key === 'structuredContent' || (key === 'data' && path.length === 0)) continue
-      if (typeof value !== 'string') visit(value, [...path, key])
-      else if (key === 'uri') steps.push({ path, key, restore: (it) => (it === value ? it : asUri(String(it))) })
-      else if (
-        key === 'blob' ||
-        OPAQUE.includes(key) ||
-        (key === 'data' && /^(image|audio)$/.test(String(holder.type)))
-      ) {
+    const isFreeForm = (key: string): boolean => key === 'structuredContent' || (key === 'data' && path.length === 0)
+    const entries = Object.entries(holder).sort(([a], [b]) => Number(isFreeForm(a)) - Number(isFreeForm(b)))
+    for (const [key, value] of entries) {
+      if (typeof value !== 'string') visit(value, [...path, key], freeForm || isFreeForm(key))
+      else if (key === 'uri' && !freeForm)
+        steps.push({ path, key, value, restore: (it) => (it === value ? it : asUri(String(it))) })
+      else if (key === 'blob' || OPAQUE.includes(key) || (key === 'data' && isMedia(holder) && !isFreeForm(key))) {
         const bytes = key === 'blob' ? Buffer.from(value, 'base64') : undefined
         const readable = bytes && isUtf8(bytes) ? bytes.toString() : ''
+        if (!freeForm) binary.add(value)
+        else if (!binary.has(value) && !(readable && bytes?.toString('base64') === value)) continue
         holder[key] = readable
-        steps.push({
-          path,
-          key,
-          restore: (it) => (it === readable ? value : Buffer.from(String(it)).toString('base64')),
-        })
+        const restore = (it: unknown): string => (it === readable ? value : Buffer.from(String(it)).toString('base64'))
+        steps.push({ path, key, value, restore })
       }
     }
   }
-  visit(body, [])
+  visit(body, [], false)
   return (copy) => {
-    for (const { path, key, restore } of steps) {
-      const holder = path.reduce((node, step) => (node as JsonObject | undefined)?.[step], copy)
-      if (isObject(holder)) holder[key] = restore(holder[key])
+    for (const { path, key, value, restore } of steps) {
+      const [redacted, original] = [copy, body].map((root) =>
+        path.reduce((node, step) => (node as JsonObject | undefined)?.[step], root),
+      )
+      if (isObject(redacted)) redacted[key] = restore(redacted[key])
+      if (isObject(original)) original[key] = value
     }
   }
+}
+
+function isMedia({ type }: JsonObject): boolean {
+  return type === 'image' || type === 'audio'
 }
 
 /** Some clients parse a resource's address, where a marker's brackets and colon have other meanings. */
