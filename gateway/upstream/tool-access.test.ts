@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { fitsPattern } from '../model/pattern.ts'
-import { describeTool, withOverrides } from './tool-access.ts'
+import { describeTool, mostAccess, withOverrides } from './tool-access.ts'
 
 const accessOf = (settings, name, args, hints = undefined) =>
   withOverrides(describeTool('s', name, hints), settings, args && JSON.stringify(args)).access
@@ -62,4 +62,20 @@ test('a call has the effects of every case that applies, whichever of them sets 
     ['push'],
     ['commit', 'push'],
   ])
+})
+
+test("an operator's cases replace those in which a preset lowers access, and keep those in which it raises it", () => {
+  const when = [{ argument: '/action', one_of: ['list'], access: 'read' }]
+  const settings = { preset: 'playwright', tools: { '*': { when } } }
+  expect(accessOf(settings, 'browser_snapshot', { filename: 'a' }, { readOnlyHint: true })).toBe('destructive')
+  const calls = [{ action: 'list' }, { action: 'select' }, { action: 'list', filename: 'a' }]
+  expect(calls.map((args) => accessOf(settings, 'browser_tabs', args))).toEqual(['read', 'destructive', 'destructive'])
+})
+
+test('the most that a tool needs counts the arguments that it has', () => {
+  const most = (preset, name, properties) =>
+    mostAccess(describeTool('s', name, { readOnlyHint: true }), { preset }, { properties })
+  expect(most('filesystem', 'edit_file', { dryRun: {} })).toBe('destructive')
+  expect(most('playwright', 'browser_snapshot', { filename: {} })).toBe('destructive')
+  expect(most('playwright', 'browser_wait_for', { time: {} })).toBe('read')
 })

@@ -1,8 +1,8 @@
-import { PointerTree } from '../facts/pointer.ts'
+import { PointerTree, stepsOf } from '../facts/pointer.ts'
 import { foldKey, valueAt } from '../json/value.ts'
 import { ACCESS_LEVELS, type Access } from '../model/grant.ts'
 import { fitsPattern, statedOf } from '../model/pattern.ts'
-import type { AccessCase, Annotations, ToolFacts } from '../model/policy-input.ts'
+import type { AccessCase, Annotations, ToolFacts, UpstreamToolSettings } from '../model/policy-input.ts'
 import { PRESETS } from './presets.ts'
 import type { UpstreamSettings } from './transport.ts'
 
@@ -25,8 +25,7 @@ export function withOverrides(
   const known = preset && PRESETS[preset](tool)
   if (!stated && !known) return tool
   const usual = stated?.access ?? known?.access ?? tool.access
-  // An operator who states a tool's access has overruled the cases in which a preset would lower it.
-  const cases = stated?.when ?? known?.when?.filter((it) => !stated?.access || rank(it.access) > rank(usual)) ?? []
+  const cases = casesOf(stated, known?.when ?? [], usual)
   const [chosen, ...others] = casesThatApply(cases, usual, args)
   const access = chosen?.access ?? usual
   const onlyReads = chosen?.access === 'read'
@@ -34,6 +33,31 @@ export function withOverrides(
   for (const other of others) if (other.effects) effects = [...new Set([...(effects ?? []), ...other.effects])]
   const writes = onlyReads ? undefined : (stated?.writes ?? known?.writes)
   return { ...tool, access, ...(effects && { effects }), ...(writes && { path_arguments: writes }) }
+}
+
+/** The most that a call of a tool could need. A case counts only if `inputSchema` may have its argument. */
+export function mostAccess(
+  tool: ToolFacts,
+  { tools, preset }: Pick<UpstreamSettings, 'tools' | 'preset'>,
+  inputSchema: unknown,
+): Access {
+  const stated = statedOf(tools, tool.name)
+  const known = preset && PRESETS[preset](tool)
+  const usual = stated?.access ?? known?.access ?? tool.access
+  const properties = valueAt(inputSchema, 'properties')
+  return casesOf(stated, known?.when ?? [], usual)
+    .filter(({ argument }) => !properties || valueAt(properties, ...stepsOf(argument).slice(0, 1)) !== undefined)
+    .reduce((most, { access }) => (rank(access) > rank(most) ? access : most), usual)
+}
+
+/**
+ * An operator who states a tool's `access` or `when` has overruled the cases in which a preset would lower it.
+ * The others guard something, such as a file that the call would overwrite, and stay.
+ */
+function casesOf(stated: UpstreamToolSettings | undefined, preset: AccessCase[], usual: Access): AccessCase[] {
+  if (!stated?.access && !stated?.when) return preset
+  const guards = preset.filter((it) => it.access !== 'read' && rank(it.access) >= rank(usual))
+  return [...guards, ...(stated.when ?? [])]
 }
 
 /** The case with the highest access comes first. Without a call, only the case that lowers access most applies. */

@@ -9,6 +9,7 @@ import { strayOverrides } from '../../runtime/config-checks.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { contextTokens } from '../../scan/context-tokens.ts'
 import { isDefinition, type Lock, readLock } from '../../upstream/pins.ts'
+import { describeTool, mostAccess } from '../../upstream/tool-access.ts'
 import type { Upstream } from '../../upstream/upstream.ts'
 import { grantOf } from '../grant.ts'
 import { offlineCaller, withOfflineSnapshot } from '../offline.ts'
@@ -29,7 +30,10 @@ interface ToolsOptions extends GrantOptions, ConfigOptions, JsonOptions {
 
 interface Row {
   name: string
+  /** The least that a call needs. */
   access: Access
+  /** Present if some arguments need more. */
+  up_to?: Access
   granted: boolean
   tokens: number
 }
@@ -91,14 +95,19 @@ async function listOf(
     : []
   const listed = entries.filter(isDefinition).flatMap((entry) => {
     const tool = upstream.describe(entry)
-    return tool
-      ? [{ kind: 'tool' as const, tool, unpinned: upstream.isUnpinned(entry), tokens: contextTokens(entry) }]
-      : []
+    if (!tool) return []
+    const most = mostAccess(
+      describeTool(tool.server, tool.name, tool.annotations),
+      upstream.settings,
+      entry.inputSchema,
+    )
+    return [{ kind: 'tool' as const, tool, most, unpinned: upstream.isUnpinned(entry), tokens: contextTokens(entry) }]
   })
   const granted = call.visible(listed)
-  const rows = listed.map(({ tool, tokens }, i) => ({
+  const rows = listed.map(({ tool, most, tokens }, i) => ({
     name: `${tool.server}/${tool.name}`,
     access: tool.access,
+    ...(most !== tool.access && { up_to: most }),
     granted: granted[i] === true,
     tokens,
   }))
@@ -118,7 +127,12 @@ function report(rows: Row[], drift: Drift[] | undefined, { all, json }: ToolsOpt
     })
     return
   }
-  const table = shown.map((row) => [row.name, row.access, String(row.tokens), row.granted ? '' : 'not granted'])
+  const table = shown.map((row) => [
+    row.name,
+    row.up_to ? `${row.access} to ${row.up_to}` : row.access,
+    String(row.tokens),
+    row.granted ? '' : 'not granted',
+  ])
   if (table.length > 0) printTable([['TOOL', 'ACCESS', 'TOKENS'], ...table, []])
   const about = (tokens: number): string => tokens.toLocaleString('en-US')
   const share = fullCost > 0 ? ` (${Math.round((100 * cost) / fullCost)}%)` : ''
