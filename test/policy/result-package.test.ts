@@ -23,4 +23,13 @@ describe.skipIf(!opa)('an operator policy', () => {
     const { source } = await openFolder({ 'policy.rego': rego('deny contains "No." if input.calls["a/b"] > 1') })
     expect(source.current()).toMatchObject({ judgeResult: undefined, readsCalls: true })
   })
+
+  test.each([
+    ['object.get(input, data.path, 0) > 1', { path: ['calls', 'a/b'] }, true],
+    ['object.get(input, split("calls.a/b", "."), 0) > 1', {}, true],
+    ['object.get(input, ["arguments", "n"], 0) > data.most', { most: 1, note: 'Too many calls.' }, false],
+  ])('has calls counted if its data or a path names them: %s', async (condition, data, counted) => {
+    const files = { 'policy.rego': rego(`deny contains "No." if ${condition}`), 'data.json': JSON.stringify(data) }
+    expect((await openFolder(files)).source.current().readsCalls).toBe(counted)
+  })
 })

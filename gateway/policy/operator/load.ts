@@ -64,8 +64,7 @@ export async function loadPolicy(
   return {
     revision: contents.revision,
     hides,
-    // A module holds each of its strings between two NULs.
-    readsCalls: Buffer.from(contents.wasm).includes('\0calls\0'),
+    readsCalls: namesCalls(contents),
     evaluate: (input) => toVerdict(engine.evaluate(verdictEntrypoint, [respell(input)])),
     judgeResult: judgesResults
       ? (input) => toResultVerdict(engine.evaluate(resultEntrypoint, [respell(input)]))
@@ -90,6 +89,11 @@ export async function loadPolicy(
       },
     },
   }
+}
+
+/** Whether a string of the module, which stands between two NULs, or of its data is `calls` or a path through it. */
+function namesCalls({ wasm, data }: Contents): boolean {
+  return /[\0"](?:[$./]|input[./])?calls[\0"./[]/.test(Buffer.from(wasm).toString('latin1') + data)
 }
 
 function batches(inputs: string[]): string[][] {
