@@ -3,6 +3,7 @@ import { expect, test } from 'vitest'
 import { parse, stringify } from 'yaml'
 import { startHost } from '../hosts/support.ts'
 import { starter, tryLaunch } from '../runs/support.ts'
+import { remit } from '../support/cli.ts'
 import { post, tryTool } from '../support/mcp.ts'
 import { folder, policyCommand } from './support.ts'
 
@@ -75,6 +76,22 @@ test('a flow is counted on a log that was written before any label existed', asy
   const report = await replay(gateway, { upstreams, flows: [{ after: ['private'], tools: ['mock/write'] }] })
   expect(changes(report)).toEqual(['reader mock/write deny', 'later mock/write deny'])
   expect(report.refusals).toEqual({ 'flow-not-allowed': 2 })
+
+  upstreams.mock.tools.write = { effects: ['publish'] }
+  const byEffect = await replay(gateway, { upstreams, flows: [{ after: ['private'], effects: ['publish'] }] })
+  expect(changes(byEffect)).toEqual(changes(report))
+})
+
+test('a suggestion marks each item that allows more than was used, and loads whatever the types were', async () => {
+  const { gateway } = await starter()()
+  const agent = await (await gateway.startRun()).delegate({ type: '__proto__' })
+  for (const uri of ['file:///*', 'file:///a'])
+    await post(gateway, 'mock', agent, { id: 1, method: 'resources/read', params: { uri } })
+  const { stdout, stderr } = await remit(['policy', 'suggest', '--log', logOf(gateway)])
+  expect(stdout.match(/^ +- .*#.*/gm)).toEqual([expect.stringContaining('"mock/file:///*" # A * fits any text')])
+  expect(stdout).toContain('Any other type gets the entry "*"')
+  expect(stderr).toContain('Review these: mock/file:///*\n')
+  expect((await replay(gateway, stdout)).changed).toBe(0)
 })
 
 test("a host's log is replayed with each agent's labels from its launch, and its suggestion refuses nothing", async () => {

@@ -1,4 +1,4 @@
-// Plays a log's runs again on an empty store, with the gateway's own code, under the `agents`, `flows` and labels of today.
+// Plays a log's runs again on an empty store, with the gateway's own code, under the `agents`, `flows`, labels and effects of today.
 import { LRUCache } from 'lru-cache'
 import { type AttributedInput, isAttributed } from '../../audit/entry.ts'
 import { Masker } from '../../audit/masker.ts'
@@ -21,6 +21,7 @@ import type { RunState } from '../../runs/run-state.ts'
 import { Runs } from '../../runs/runs.ts'
 import { openSqlite } from '../../store/sqlite.ts'
 import type { Store } from '../../store/store.ts'
+import { describeTool, withOverrides } from '../../upstream/tool-access.ts'
 import type { LoggedDecision } from './replay.ts'
 import type { ReplayLimits } from './replay-limits.ts'
 
@@ -151,7 +152,8 @@ export class ReplayedRuns {
   #actionOf(input: InputDocument, line: string): Action | undefined {
     const { tool, resource, prompt, launch, method = '', server } = input
     const { upstreams, hosts } = this.#limits
-    const { labels, tools } = (server !== undefined && Object.hasOwn(upstreams, server) && upstreams[server]) || {}
+    const { labels, tools, preset } =
+      (server !== undefined && Object.hasOwn(upstreams, server) && upstreams[server]) || {}
     const args = { value: input.arguments ?? {}, json: textAt(line, ['input', 'arguments']) ?? '{}' }
     const subscribes = method.includes('subscri')
     const free = subscribes || method === 'completion/complete'
@@ -166,7 +168,9 @@ export class ReplayedRuns {
       }
     }
     if (!tool) return undefined
-    const changes = { effects: input.effects ?? [], writes: (input.writes ?? []).map((path) => ({ path })) }
+    const today = withOverrides(describeTool(tool.server, tool.name, tool.annotations), { tools, preset }, args.json)
+    const effects = [...new Set([...(input.effects ?? []), ...(today.effects ?? [])])]
+    const changes = { effects, writes: (input.writes ?? []).map((path) => ({ path })) }
     const facts =
       server === undefined
         ? describeHostTool(tool.server, tool.name, args.value, hosts, { cwd: input.host?.cwd })

@@ -9,7 +9,7 @@ import { ACCESS_LEVELS, accessSchema, type Grant } from '../../model/grant.ts'
 import type { AgentEntry } from '../../model/limits.ts'
 import { escapeInJson } from '../../upstream/pins.ts'
 import { holdsNoDecision, readLogs } from '../log/files.ts'
-import { print, printError, printJson } from '../output.ts'
+import { oneLine, print, printError, printJson } from '../output.ts'
 import { configPath, type PolicyOptions } from './settings.ts'
 
 const typed = z.object({ type: z.string().optional() })
@@ -36,6 +36,7 @@ type Input = z.output<typeof decisionSchema>['input']
 const ANY = '*'
 /** An agent that read more resources of one server than this is granted them all. */
 const MAX_RESOURCES = 100
+const WIDE = 'A * fits any text, so it allows more than was used.'
 
 /** All that some agents did. */
 class Usage {
@@ -78,7 +79,7 @@ export async function suggest(options: PolicyOptions & { log: string }): Promise
     const links = [...input.chain, ...(input.launch ? [input.launch] : [])]
     for (const [i, { type }] of links.entries()) {
       // The root is bound only by the entry of its own type.
-      const key = type === undefined || type.includes(ANY) ? (i > 0 ? ANY : undefined) : type
+      const key = type === undefined || type.includes(ANY) || type === '__proto__' ? (i > 0 ? ANY : undefined) : type
       if (key === undefined) continue
       const usage = types.get(key) ?? { own: new Usage(), subtree: new Usage(), isSubagent: false }
       types.set(key, usage)
@@ -123,6 +124,8 @@ function patternOf(logged: string): string {
 }
 
 function report(agents: Record<string, AgentEntry>, decisions: number, { json }: PolicyOptions): void {
+  const wide = new Set(Object.values(agents).flatMap(({ grant }) => wildcardsOf(grant)))
+  if (wide.size > 0) printError(`${WIDE} Review these: ${[...wide].map((it) => oneLine(it)).join(', ')}`)
   if (json) {
     printJson({ agents })
     return
@@ -131,14 +134,21 @@ function report(agents: Record<string, AgentEntry>, decisions: number, { json }:
     printError(`No sub-agent acted in these ${decisions} decisions, so there is nothing to suggest.`)
     return
   }
-  print(`# What sub-agents did in ${decisions} decisions. Any other type or tool will be refused.`)
+  const others = ANY in agents ? `Any other type gets the entry "${ANY}".` : 'Any other type will be refused.'
+  print(`# What sub-agents did in ${decisions} decisions. ${others}`)
   print('# An entry that states write or destructive access lets that type write with no approval.')
   // Agents chose these names, so each is quoted, and none can become a reference to a variable or a file.
   const yaml = stringify(
     { agents },
     { lineWidth: 0, defaultStringType: 'QUOTE_DOUBLE', defaultKeyType: 'PLAIN', doubleQuotedAsJSON: true },
   )
-  print(
-    yaml.trimEnd().replace(/^( *- ".*)$/gm, (line) => line.replaceAll('${', '$$$${').replace(/\p{Cf}/gu, escapeInJson)),
-  )
+  const item = (line: string): string =>
+    line.replaceAll('${', '$$$${').replace(/\p{Cf}/gu, escapeInJson) + (line.includes(ANY) ? ` # ${WIDE}` : '')
+  print(yaml.trimEnd().replace(/^ *- "[^\n]*/gm, item))
+}
+
+/** A pattern cannot spell a plain `*`, so one in a logged name is a wildcard too, like those that stand for many names. */
+function wildcardsOf({ tools = [], resources = [], prompts = [], delegate }: Grant = {}): string[] {
+  const types = (typeof delegate === 'object' && delegate.types) || []
+  return [...tools, ...resources, ...prompts, ...types].filter((it) => it.includes(ANY))
 }
