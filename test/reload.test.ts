@@ -118,6 +118,17 @@ test('a bad file leaves the last good one serving and shows in health, until it 
   expect(await tryTool(gateway, await gateway.offlineRun({ grant: { access: 'read' } }), 'write')).toBe('allow')
 })
 
+test('a credential whose file has been emptied goes on serving until the file is written again', async () => {
+  const { gateway, root, credential, rotate } = await reloading()
+  await gateway.reload()
+  rotate('')
+  await expect(gateway.reload()).rejects.toThrow(/authorization: .*secret has become empty/)
+  expect(await credential(root)).toBe('Bearer first-credential')
+  rotate('second-credential')
+  await gateway.reload()
+  expect(await credential(root)).toBe('Bearer second-credential')
+})
+
 test('a reload that is refused closes the store of credentials that it opened', async () => {
   const { gateway, mock } = await reloading()
   const close = vi.spyOn(CredentialKeeper.prototype, 'close')

@@ -4,6 +4,7 @@ import { stat } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { loadConfig } from '../config/load.ts'
 import type { Config } from '../config/schema.ts'
+import { readTextFile } from '../config/text-file.ts'
 import { RemitError } from '../model/errors.ts'
 import type { Runtime } from './runtime.ts'
 
@@ -12,6 +13,8 @@ const POLL_MS = 1000
 const SETTLE_MS = 250
 /** The cause of a refusal may lie in a file that is not followed, such as a missing JWKS, so it is tried again. */
 const RETRY_MS = 4000
+/** A larger file is taken to hold more than white space. */
+const MAX_BLANK_BYTES = 16
 
 export interface ConfigSource {
   file: string
@@ -31,6 +34,8 @@ export class ConfigWatcher {
   /** The files' stamp when they were first read. */
   #firstStamp: string | undefined
   #triedAt = 0
+  /** The files that have held text. */
+  readonly #filled = new Set<string>()
 
   constructor(source: ConfigSource, runtime: Runtime, apply: Runtime['reload']) {
     this.#source = source
@@ -75,7 +80,8 @@ export class ConfigWatcher {
         files.push(file)
         const stats = statSync(file, { bigint: true, throwIfNoEntry: false })
         stamp += stampOf(stats)
-        if (!stats || stats.isFile() || stats.isDirectory()) return
+        if (stats?.isFile()) return this.#refuseEmptied(file, stats)
+        if (!stats || stats.isDirectory()) return
         pipe = file
         throw new RemitError('invalid-config', `${file} is a pipe, which is read only at start. Restart the gateway.`)
       })
@@ -87,6 +93,12 @@ export class ConfigWatcher {
       this.#files = files
       this.#firstStamp ??= stamp
     }
+  }
+
+  /** `command > file` leaves the file empty while the command runs, and for good if it fails. */
+  #refuseEmptied(file: string, { size }: BigIntStats): void {
+    if (size > MAX_BLANK_BYTES || readTextFile(file).trim()) this.#filled.add(file)
+    else if (this.#filled.has(file)) throw new RemitError('invalid-config', `${file} has become empty; write it again`)
   }
 
   async #stampFiles(): Promise<string> {
