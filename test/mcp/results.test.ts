@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { folder, opa, rego } from '../policy/support.ts'
 import { CARD, SECRET, starter, tally, times } from '../runs/support.ts'
+import { remit } from '../support/cli.ts'
 import { connect, decisionOf, post, tryTool } from '../support/mcp.ts'
 import { event, openStream, reply, TOOLS } from '../support/mock-upstream.ts'
 
@@ -93,6 +94,14 @@ test('a withheld result says that the call took effect, and observe mode only lo
   const observing = await start({ results: { card: 'block' }, observe: ['sensitive-result'] })
   expect((await observing.get({ result: text(CARD) })).message.result).toEqual(text(CARD))
   expect(observing.screening()).toMatchObject({ action: 'passed', reasons: [{ rule: 'sensitive-result' }] })
+})
+
+test('the log shows a withheld result under the run and agent of its call', async () => {
+  const { gateway, get } = await start({ results: { card: 'block' } })
+  await get({ result: text(CARD) })
+  const show = async (...flags) => (await remit(['log', 'show', ...flags], { cwd: gateway.dir })).stdout
+  expect(await show('--user', 'user-17', '--outcome', 'deny')).toMatch(/ main {2}result withheld/)
+  expect(await show('--tree')).not.toContain('no valid token')
 })
 
 test("a redacted result satisfies the official client's check of its schema", async () => {

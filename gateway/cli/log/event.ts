@@ -1,4 +1,5 @@
-import { describeAction, gistOf, isAttributed, isRoutine } from '../../audit/entry.ts'
+import { LRUCache } from 'lru-cache'
+import { type AttributedInput, describeAction, gistOf, isAttributed, isRoutine } from '../../audit/entry.ts'
 import type { AdminRecord, DecisionRecord, Envelope, OutcomeRecord } from '../../audit/records.ts'
 import { parseExact } from '../../json/exact.ts'
 import { isObject, tryParse } from '../../json/value.ts'
@@ -22,6 +23,22 @@ export interface LogEvent {
   reasons: Reason[]
   warnings: Reason[]
   trace?: string
+  /** A decision's own id. */
+  id?: string
+  /** For a screened result, the id of the decision that allowed its call. */
+  of?: string
+}
+
+const MAX_REMEMBERED_CALLS = 10_000
+
+/** A result's record names only its decision. The function that this returns gives it the run and agent of that one. */
+export function attributor(): (event: LogEvent) => LogEvent {
+  const calls = new LRUCache<string, Pick<LogEvent, 'run' | 'chain' | 'trace'>>({ max: MAX_REMEMBERED_CALLS })
+  return (event) => {
+    const { id, of, run, chain, trace } = event
+    if (id !== undefined) calls.set(id, { run, chain, trace })
+    return of === undefined ? event : { ...event, ...calls.get(of) }
+  }
 }
 
 /** Returns undefined for a record that is not shown, such as a seal, and `unreadable` for a line that is no record. */
@@ -53,9 +70,7 @@ function fromDecision(record: DecisionRecord & Envelope, line: string): LogEvent
     outcome: record.result.outcome,
     enforced: record.enforced,
     routine: isRoutine(record),
-    run: isAttributed(input)
-      ? { name: `${input.run}`, user: `${input.user}`, instruction: input.instruction, id: () => runId(input) }
-      : undefined,
+    run: isAttributed(input) ? runOf(input) : undefined,
     chain: input.chain?.map(({ agent, type, task, grant }) => ({ agent, type, task, grant })) ?? [],
     launch: input.launch && { ...input.launch, grant },
     action: `${describeAction(input)}`,
@@ -63,7 +78,13 @@ function fromDecision(record: DecisionRecord & Envelope, line: string): LogEvent
     reasons: record.result.reasons.map(reasonOf),
     warnings: record.result.warnings.map(reasonOf),
     trace: record.trace_id,
+    id: record.decision_id,
   }
+}
+
+/** It outlives its record, so it must not keep the call's arguments. */
+function runOf({ issuer, user, run, instruction }: AttributedInput): LogEvent['run'] {
+  return { name: `${run}`, user: `${user}`, instruction, id: () => runId({ issuer, user, run }) }
 }
 
 function fromScreening({ timestamp, outcome_of, screening }: OutcomeRecord & Envelope): LogEvent {
@@ -80,6 +101,7 @@ function fromScreening({ timestamp, outcome_of, screening }: OutcomeRecord & Env
     gist: () => [`of ${outcome_of}`, ...labels.map((it) => `labelled ${it}`)].join(', '),
     reasons: withheld ? notes : [],
     warnings: withheld ? [] : notes,
+    of: outcome_of,
   }
 }
 

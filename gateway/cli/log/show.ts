@@ -1,7 +1,7 @@
 import type { JsonOptions } from '../options.ts'
 import { inert, oneLine, printError } from '../output.ts'
 import { usage } from '../wording.ts'
-import { type LogEvent, readEvent } from './event.ts'
+import { attributor, type LogEvent, readEvent } from './event.ts'
 import { type ReadOptions, readLogs } from './files.ts'
 import { type FilterOptions, filterOf } from './filter.ts'
 import { paint } from './paint.ts'
@@ -15,17 +15,19 @@ export async function show(named: string[], options: ShowOptions): Promise<void>
   const matches = filterOf({ ...options, all: options.all ?? (options.json && !options.tree) }, Date.now())
   const { files, lines, progress } = await readLogs(named, options)
   const trees = options.tree ? new RunTrees() : undefined
+  const attribute = attributor()
   const seen = { records: 0, matched: 0, unreadable: 0, firstUnreadable: '' }
   for await (const batch of lines) {
     let output = ''
     for (const { bytes, file, number } of batch) {
       const line = bytes.toString()
-      const event = readEvent(line)
-      if (event === 'unreadable') {
+      const read = readEvent(line)
+      if (read === 'unreadable') {
         if (seen.unreadable++ === 0) seen.firstUnreadable = `${file}:${number}`
         continue
       }
       seen.records++
+      const event = read && attribute(read)
       if (!event || !matches(event)) continue
       seen.matched++
       if (trees) trees.add(event)
