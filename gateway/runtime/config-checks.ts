@@ -19,6 +19,16 @@ export function strayOverrides({ name, settings }: Pick<Upstream, 'name' | 'sett
     )
 }
 
+/** A sentence for each pattern of a flow that is about this upstream alone, and fits none of the tools that it lists. */
+export function strayFlowTools({ flows = [] }: Config, upstream: string, listed: unknown[]): string[] {
+  const names = listed.map((it) => `${upstream}/${valueAt(it, 'name')}`)
+  return flows.flatMap(({ tools = [] }, i) =>
+    tools
+      .filter((pattern) => pattern.startsWith(`${upstream}/`) && !names.some((name) => fitsPattern(pattern, name)))
+      .map((pattern) => `flows[${i}] limits ${pattern}, which fits no tool of ${upstream}. Check its spelling.`),
+  )
+}
+
 /** A sentence for each label that a flow waits for, and that nothing can give. */
 export function strayLabels({ config, policies }: Pick<Snapshot, 'config' | 'policies'>): string[] {
   if (!config.flows || policies.judgeResult) return []
@@ -35,20 +45,23 @@ export function warnOfMistakes(now: Snapshot, previous?: Snapshot): void {
   const { config, log } = now
   for (const message of strayLabels(now)) log.warn({}, message)
   const asked = ({ config, upstreams }: Snapshot, name: string): string =>
-    JSON.stringify([config.pins, Object.keys(upstreams.get(name)?.settings.tools ?? {})])
+    JSON.stringify([config.pins, config.flows, Object.keys(upstreams.get(name)?.settings.tools ?? {})])
   for (const upstream of now.upstreams.values()) {
     const { name, connection, settings } = upstream
     const checked =
       previous?.upstreams.get(name)?.connection === connection && asked(previous, name) === asked(now, name)
-    if (checked || (!settings.tools && !config.pins)) continue
+    if (checked || (!settings.tools && !config.pins && !config.flows)) continue
     const report = (listed: unknown[]): void => {
-      for (const message of strayOverrides(upstream, listed)) log.warn({ upstream: name }, message)
+      const strays = [...strayOverrides(upstream, listed), ...strayFlowTools(config, name, listed)]
+      for (const message of strays) log.warn({ upstream: name }, message)
       const tools = upstream.changedTools()
       if (tools) log.warn({ upstream: name, tools }, 'these tools differ from their pins; `remit tools` shows how')
     }
     // A server may have only one session to give. One that wants a session, or is down, is checked when a client lists its tools.
     const view = settings.health_check === 'handshake' ? undefined : { modern: false, noHandshake: true }
-    void connection.listTools(view).then(report, () => connection.seen.onNextList(report))
+    const wait = (): void => connection.seen.onNextList(report)
+    if (settings.tools || config.pins) void connection.listTools(view).then(report, wait)
+    else wait()
   }
 }
 

@@ -89,6 +89,16 @@ test('an override that names no tool, and a flow that waits for no label, are na
   expect([doctor.code, doctor.stdout]).toEqual([1, expect.stringMatching(/FAIL.*tools\.raed.*FAIL.*privat/s)])
 })
 
+test('a flow on a tool that its upstream lacks is named by serve and tools', async () => {
+  const mock = await startMock()
+  const flows = [{ after: ['private'], tools: ['mock/wirte*', 'mock/wr*', 'elsewhere/send'] }]
+  const gateway = await startGateway({ upstreams: { mock: { url: mock.url } }, flows })
+  await tryTool(gateway, await gateway.startRun(), 'read')
+  const warning = 'flows[0] limits mock/wirte*, which fits no tool of mock. Check its spelling.'
+  expect(gateway.logs.flatMap((it) => (it.level === 'warn' ? it.message : []))).toEqual([warning])
+  expect((await remit(['tools'], { cwd: gateway.dir })).stderr).toBe(`${warning}\n`)
+})
+
 test("pins of the official SDK's server hold in both generations of MCP", async () => {
   const { url, close } = await startFixture()
   onTestFinished(close)

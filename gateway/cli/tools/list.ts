@@ -5,7 +5,7 @@ import type { Chain } from '../../model/chain.ts'
 import { explain } from '../../model/decision.ts'
 import { messageOf, RemitError } from '../../model/errors.ts'
 import type { Access } from '../../model/grant.ts'
-import { strayOverrides } from '../../runtime/config-checks.ts'
+import { strayFlowTools, strayOverrides } from '../../runtime/config-checks.ts'
 import type { Snapshot } from '../../runtime/snapshot.ts'
 import { contextTokens } from '../../scan/context-tokens.ts'
 import { isDefinition, type Lock, readLock } from '../../upstream/pins.ts'
@@ -89,7 +89,8 @@ async function listOf(
     return undefined
   })
   if (!entries) return { rows: [], drift: [] }
-  for (const message of strayOverrides(upstream, entries)) printError(message)
+  for (const message of [...strayOverrides(upstream, entries), ...strayFlowTools(now.config, upstream.name, entries)])
+    printError(message)
   const drift = lock
     ? driftOf(upstream.name, lock.get(upstream.name) ?? [], await definitionsOf(upstream, entries))
     : []
