@@ -20,6 +20,8 @@ const ENCODED = new RegExp(
     '&(?:#\\d{2,5}|#[xX][\\dA-Fa-f]{2,4}|amp|quot|apos|lt|gt|nbsp);',
     // Terminal colours, which `grep` puts in the middle of a value.
     '\\x1b\\[[\\d;]{0,20}[mKJH]',
+    // UTF-16 that was read as UTF-8. Any other NUL separates values, as in a process's environment.
+    String.raw`\0(?=[^\0]\0)|(?<=\0[^\0])\0`,
     ...[INVISIBLE, SPACE, DASH, FULL_WIDTH].map((pattern) => pattern.source),
   ].join('|'),
   'g',
@@ -57,6 +59,7 @@ function character(encoded: string): string {
     }
     case '&':
       return ENTITIES[encoded.slice(1, -1)] ?? String.fromCharCode(Number(`0${encoded.slice(2, -1)}`))
+    case '\0':
     case '\x1b':
       return ''
     default:

@@ -13,6 +13,12 @@ it('returns a clean value itself', () => {
   expect(inspect(value).masked).toBe(value)
 })
 
+it('reads through UTF-16, and keeps apart values that a NUL separates', () => {
+  const wide = (text) => Buffer.from(text, 'utf16le').toString()
+  expect(inspect(wide(`password=${real}\nport=1`)).masked).toBe(`${wide('password=')}${MASK}${wide('\nport=1')}`)
+  expect(inspect(`HOME=/root\0${email}\0TERM=xterm`).masked).toBe('HOME=/root\0[masked:email]\0TERM=xterm')
+})
+
 it('reports each class once a place, and leaves the original alone', () => {
   const value = { 'a/b': [`${email} ${email} ${card}`], n: card }
   const copy = structuredClone(value)
