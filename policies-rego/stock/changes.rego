@@ -57,10 +57,10 @@ deny contains reason("path-not-granted", source(bound), [
 }
 
 # METADATA
-# description: A command that could not be read may hold anything, so it passes none of these limits.
+# description: A call that could not be read may do anything, so it passes none of these limits.
 deny contains reason(rule, source(bound), [
-	$"This command is too long or too deeply nested to check against {holder(bound)}.",
-	"Split it into simpler commands.",
+	$"This call cannot be checked against {holder(bound)}.",
+	"It is too long or too deeply nested, or starts work in another session. Use simpler commands, in this one.",
 ]) if {
 	input.changes.unread
 	some bound in bounds
