@@ -20,10 +20,13 @@ const CONNECT_TIMEOUT_MS = 10_000
  * and some servers wait only a second or two.
  */
 const KEEP_ALIVE_MS = 750
+/** Node's own limit is 16 kB, which a site's cookies and content policy can pass. Other languages' clients take more. */
+const MAX_HEADER_BYTES = 64 * 1024
 
 /** The connections to one origin: through the proxy that the environment names, or else straight to it. */
 export function openRoute(origin: string, { tls, direct }: RouteOptions): undici.Dispatcher {
-  const options = { keepAliveTimeout: KEEP_ALIVE_MS, connect: { timeout: CONNECT_TIMEOUT_MS, ...tls } }
+  const connect = { timeout: CONNECT_TIMEOUT_MS, ...tls }
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, maxHeaderSize: MAX_HEADER_BYTES, connect }
   const httpProxy = proxyIn('http_proxy')
   const httpsProxy = proxyIn('https_proxy')
   if (direct || !(httpProxy || httpsProxy) || bypassesProxy(new URL(origin).hostname)) {

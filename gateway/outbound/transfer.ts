@@ -83,6 +83,8 @@ export class Transfer implements Handler {
     const { origin, method } = this.#request
     const keepsRequest = status === 307 || status === 308 || (method === 'GET' && status >= 301 && status <= 303)
     const target = keepsRequest ? resolveLocation(location, origin + this.#path) : undefined
+    // A server behind a proxy that ends TLS names itself with http://. The request stays on HTTPS.
+    if (target?.protocol === 'http:' && origin.startsWith('https:')) target.protocol = 'https:'
     if (target?.origin !== origin || this.#redirects++ === MAX_REDIRECTS) return false
     const from = this.#path
     this.#path = target.pathname + target.search
