@@ -7,6 +7,7 @@ import { type Action, type Arguments, NO_ARGUMENTS, type Origin, type ToolAction
 import type { CatalogueEntry } from '../../upstream/catalogue.ts'
 import { UpstreamError } from '../../upstream/client.ts'
 import { withOverrides } from '../../upstream/tool-access.ts'
+import { isNothing } from './message.ts'
 import { lostSession } from './render.ts'
 import { type McpRequest, viewOf } from './request.ts'
 import { checkParamHeaders } from './stateless.ts'
@@ -102,8 +103,10 @@ async function argumentFault(
 function readArguments({ exchange: { message } }: McpRequest): Arguments {
   const value = valueAt(message?.value, 'params', 'arguments')
   if (!message || value === undefined || value === null) return NO_ARGUMENTS
-  if (!isObject(value)) throw badParams('params.arguments must be an object.')
-  return { value, json: textIn(message, ['params', 'arguments']) ?? '{}' }
+  const json = textIn(message, ['params', 'arguments']) ?? '{}'
+  if (isObject(value)) return { value, json }
+  if (isNothing(json)) return NO_ARGUMENTS
+  throw badParams('params.arguments must be an object.')
 }
 
 /** A completion lists candidate values, so it needs what it refers to. */

@@ -50,7 +50,7 @@ export async function readRequest(
   const spec = read && specOf(incoming, read, modern)
   const { userKey: user, agentKey: agent } = caller
   // `initialize` starts afresh, whatever dead session its client still remembers.
-  const sealed = modern || read?.method === 'initialize' ? undefined : headers['mcp-session-id']
+  const sealed = modern || read?.method === 'initialize' ? undefined : headers['mcp-session-id'] || undefined
   const session = typeof sealed === 'string' ? sessionIds.open(name, user, sealed) : undefined
   if (sealed !== undefined && session === undefined) throw lostSession()
   const message = read && withoutCapabilities(read, upstream.settings.roots)

@@ -1,5 +1,6 @@
 import { duplicateMessage, type JsonBody } from '../../http/body.ts'
 import { Refusal } from '../../http/refusal.ts'
+import { textIn } from '../../json/large.ts'
 import { textAt } from '../../json/text.ts'
 import { foldKey, isObject, valueAt } from '../../json/value.ts'
 import { META_CAPABILITIES, META_VERSION, type Message, type RequestId } from '../../upstream/transport.ts'
@@ -60,7 +61,10 @@ export function idText({ text, value }: Pick<JsonBody, 'text' | 'value'>): strin
 export function readMessage({ text, value, duplicate }: JsonBody): Message {
   if (Array.isArray(value)) throw invalid('Batches are not accepted. Send each message in a request of its own.')
   if (!isObject(value) || value.jsonrpc !== '2.0') throw invalid('Expected one JSON-RPC 2.0 message.')
-  const { id, method, params } = value
+  const { method, params } = value
+  // Some clients write every member of a message, and null for those that it lacks.
+  const id =
+    value.id === null && typeof method === 'string' && method.startsWith('notifications/') ? undefined : value.id
   if (duplicate) {
     const inArguments = method === 'tools/call' && duplicate.path[0] === 'params' && duplicate.path[1] === 'arguments'
     throw inArguments
@@ -79,8 +83,14 @@ export function readMessage({ text, value, duplicate }: JsonBody): Message {
   if (typeof method !== 'string' || method.length > MAX_METHOD_LENGTH)
     throw invalid('The method must be a short string.')
   if (answers > 0) throw invalid('A message with a method cannot have a result or an error.')
-  if (params !== undefined && !isObject(params)) throw invalid('The params must be an object.')
+  if (params !== undefined && !isObject(params) && !isNothing(textIn({ text, value }, ['params'])))
+    throw invalid('The params must be an object.')
   return { text, value, id, method }
+}
+
+/** Whether JSON text stands for an object that was left out. PHP writes an empty object as `[]`. */
+export function isNothing(json: string | undefined): boolean {
+  return json === 'null' || json === '[]'
 }
 
 function checkSpelling(message: unknown): void {
