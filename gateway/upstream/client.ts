@@ -7,6 +7,7 @@ import { VERSION } from '../version.ts'
 import { type Credential, sendAs } from './credential.ts'
 import { reasonIn } from './http-faults.ts'
 import {
+  describeLimit,
   type Exchange,
   GATEWAY_ITSELF,
   type Head,
@@ -16,7 +17,9 @@ import {
   messageOfValue,
   type Receiver,
   type RequestId,
+  silenceLimitMs,
   type Transport,
+  type UpstreamSettings,
 } from './transport.ts'
 
 /** Whose view of the upstream: one session's, or that of all callers who have none. */
@@ -31,6 +34,8 @@ export interface View {
   credential?: Credential
   /** A stateless client's capabilities, as JSON text. */
   capabilities?: string
+  /** The client's ids are strings. Some servers take only those, and others only integers. */
+  stringIds?: boolean
 }
 
 /** Some servers list a tool only to clients that can do what it needs. */
@@ -38,6 +43,10 @@ export const OWN_CAPABILITIES: JsonObject = { sampling: {}, elicitation: { form:
 
 /** Some servers take only 32-bit integers. A client that shares the session counts from 0, and cannot guess these. */
 const OWN_IDS = [2 ** 29, 2_000_000_000] as const
+const MALFORMED: unknown[] = [-32700, -32600, -32602]
+/** Invalid params may well speak of a tool's own sessions, so there it takes plainer words. */
+const PLAINLY_LOST =
+  /mcp-session-id|not initialized|(invalid|unknown|expired|no valid) session|session (not found|expired)/i
 const MAX_PAGES = 1000
 const MAX_TOOLS = 50_000
 
@@ -57,11 +66,19 @@ export class UpstreamError extends RemitError {
 
 /** Many servers answer 400 for a session that they have forgotten. Only a 404 makes a client start again. */
 export function meansLostSession(status: number | undefined, body: string): boolean {
-  return status === 404 || (status === 400 && /session|not initialized/i.test(body.slice(0, 1000)))
+  if (status !== 400) return status === 404
+  const start = body.slice(0, 1000)
+  return (start.includes('-32602') ? PLAINLY_LOST : /session|not initialized/i).test(start)
+}
+
+/** Whether the server could not make sense of a request. */
+function isMalformed(error: unknown): boolean {
+  if (!(error instanceof UpstreamError) || meansLostSession(error.status, error.message)) return false
+  return error.status === 400 || error.status === 422 || MALFORMED.includes(error.rpcError?.code)
 }
 
 export interface OwnClientOptions {
-  timeoutMs(method: string | undefined): number
+  settings(): UpstreamSettings
   mask(text: string): string
 }
 
@@ -125,7 +142,7 @@ export class OwnClient {
       // An empty cursor is a cursor like any other (2026-07-28, Pagination). But some servers mean "no more" by it, and
       // then refuse it or start again. Others repeat the last page for ever.
       const doubtful = used.has(cursor)
-      const { result } = await this.#request(view, 'tools/list', { cursor }).catch((error: unknown) => {
+      const { result } = await this.#page(view, cursor).catch((error: unknown) => {
         if (cursor !== '' || !(error instanceof UpstreamError) || (error.status ?? 500) >= 500) throw error
         return { result: { tools: [] } as JsonObject }
       })
@@ -141,13 +158,26 @@ export class OwnClient {
     throw new UpstreamError(`lists over ${MAX_TOOLS} tools or ${MAX_PAGES} pages`)
   }
 
-  async #request(view: View, method: string, params: JsonObject): Promise<{ result: JsonObject; session?: string }> {
+  /** Clients differ on whether a first page has empty `params` or none, and some servers take only one of the two. */
+  #page(view: View, cursor: unknown): Promise<{ result: JsonObject }> {
+    return this.#request(view, 'tools/list', { cursor }).catch((error: unknown) => {
+      if (cursor !== undefined || view.modern || !isMalformed(error)) throw error
+      return this.#request(view, 'tools/list', undefined)
+    })
+  }
+
+  async #request(
+    view: View,
+    method: string,
+    params: JsonObject | undefined,
+  ): Promise<{ result: JsonObject; session?: string }> {
     const capabilities = { ...JSON.parse(view.capabilities ?? '{}'), ...OWN_CAPABILITIES }
     const _meta = view.modern ? { [META_VERSION]: view.version, [META_CAPABILITIES]: capabilities } : undefined
+    const id = randomInt(...OWN_IDS)
     const { head, answer } = await this.#send(view, 'POST', {
-      id: randomInt(...OWN_IDS),
+      id: view.stringIds ? String(id) : id,
       method,
-      params: { ...params, _meta },
+      params: params && { ...params, _meta },
     })
     if (isObject(answer?.result)) return { result: answer.result, session: head.session }
     const error = isObject(answer?.error) ? answer.error : undefined
@@ -176,9 +206,12 @@ export class OwnClient {
     if (view.modern && body?.method) headers['mcp-method'] = body.method
     const message = body && messageOfValue(body)
     const exchange = { ...view, verb, headers, message, user: GATEWAY_ITSELF, agent: GATEWAY_ITSELF }
-    const limit = this.#options.timeoutMs(body?.method)
+    const settings = this.#options.settings()
+    const limit = silenceLimitMs(settings, body?.method, false)
     return new Promise((resolve, reject) => {
       let head: Head = { status: 0, stream: false }
+      /** An error that names no request. It is the answer, unless a better one follows. */
+      let unaddressed: JsonObject | undefined
       const settle = (outcome: JsonObject | undefined | UpstreamError): void => {
         clearTimeout(timer)
         if (outcome instanceof UpstreamError) reject(outcome)
@@ -186,8 +219,14 @@ export class OwnClient {
         // Later, so that a response which is about to end keeps its connection.
         setImmediate(() => handle.abort())
       }
-      const silent = `did not answer ${body?.method ?? verb} within ${limit / 1000} seconds (its timeout)`
+      const silent = `did not answer ${body?.method ?? verb} within ${describeLimit(settings, limit)}`
       const timer = setTimeout(() => settle(new UpstreamError(silent)), limit)
+      const receive = (value: JsonObject): void => {
+        if (value.id === undefined || value.id === null) unaddressed = isObject(value.error) ? value : unaddressed
+        else if (value.method !== undefined)
+          body?.method && this.#reply({ ...view, session: view.session ?? head.session }, value)
+        else if (String(value.id) === String(body?.id)) settle(value)
+      }
       const receiver: Receiver = {
         head: (it) => {
           head = it
@@ -195,12 +234,9 @@ export class OwnClient {
         event: ({ data = '' }) => {
           const value = tryParse(data)
           if (head.status >= 400) settle(isObject(value) ? value : { text: data })
-          else if (!isObject(value) || value.id === undefined) return
-          else if (value.method !== undefined)
-            body?.method && this.#reply({ ...view, session: view.session ?? head.session }, value)
-          else if (String(value.id) === String(body?.id)) settle(value)
+          else for (const it of [value].flat()) if (isObject(it)) receive(it)
         },
-        end: () => settle(undefined),
+        end: () => settle(unaddressed),
         fail: (why) => settle(new UpstreamError(why)),
       }
       const handle = view.credential

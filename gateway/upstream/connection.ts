@@ -7,7 +7,7 @@ import { type Credential, isPersonal, needsCredential } from './credential.ts'
 import { HttpTransport } from './http.ts'
 import { type AccessChange, SeenTools } from './seen-tools.ts'
 import { StdioTransport } from './stdio/transport.ts'
-import { MODERN_REVISION, silenceLimitMs, type Transport, type UpstreamSettings } from './transport.ts'
+import { MODERN_REVISION, type Transport, type UpstreamSettings } from './transport.ts'
 
 export interface ConnectionParts {
   /** Applied to whatever the upstream wrote, before it is logged. */
@@ -54,7 +54,7 @@ export class Connection {
     this.#parts = parts
     this.transport = this.#connect()
     this.#client = new OwnClient(this.transport, {
-      timeoutMs: (method) => silenceLimitMs(this.#settings, method, false),
+      settings: () => this.#settings,
       mask: parts.mask,
     })
     this.catalogue = new Catalogue({

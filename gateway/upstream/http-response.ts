@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http'
 import type { Dispatcher } from 'undici'
 import type { Cookies } from './cookies.ts'
-import { connectionFault, faultOf, reasonIn } from './http-faults.ts'
+import { connectionFault, faultOf, reasonIn, statedReason } from './http-faults.ts'
 import type { Visit } from './http-sessions.ts'
 import { Meter } from './meter.ts'
 import { readEvents } from './sse.ts'
@@ -29,6 +29,7 @@ const PLAIN_TEXT = /^[ -~]{1,4096}$/
 /** How long the body of a refusal may take. Its status alone says enough. */
 const REASON_TIMEOUT_MS = 2000
 const NO_HEADERS = {}
+const BLANK_LINE = Buffer.from('\n\n')
 
 /** Turns undici's callbacks for one request into a receiver's. */
 export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
@@ -42,6 +43,8 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   #status = 0
   #headers: IncomingHttpHeaders = NO_HEADERS
   #reasonTimer: NodeJS.Timeout | undefined
+  /** The server has sent an id with no data, by which it offers to resume the stream (2025-11-25, Transports). */
+  #primed = false
   #over = false
 
   constructor(receiver: Receiver, options: ResponseOptions, sent: Sent) {
@@ -83,11 +86,12 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
       this.#reasonTimer = setTimeout(() => this.#refused(), REASON_TIMEOUT_MS)
       return
     }
-    const stream = status === 200 && /^\s*text\/event-stream\s*(;|$)/i.test(first(headers['content-type']) ?? '')
+    const stream = status <= 201 && /^\s*text\/event-stream\s*(;|$)/i.test(first(headers['content-type']) ?? '')
     if (stream) {
       this.#options.onHealth(undefined)
       this.#feed = readEvents(this.#options.maxResponseBytes, (event) => {
         const hold = this.flow.next()
+        if (event.id && !event.data) this.#primed = true
         if (!this.#over) this.#receiver.event(event)
         hold?.release()
       })
@@ -113,7 +117,9 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
     }
   }
 
-  onResponseEnd(): void {
+  onResponseEnd(controller: Dispatcher.DispatchController): void {
+    // Some servers end their last event by ending the stream.
+    if (this.#feed) this.onResponseData(controller, BLANK_LINE)
     if (this.#status >= 300) this.#refused()
     else if (!this.#over) this.#answered()
   }
@@ -121,6 +127,11 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   onResponseError(_: Dispatcher.DispatchController, error: Error): void {
     if (this.#status >= 300) this.#refused()
     if (!this.#close()) return
+    // Its client resumes the stream, as it does when the server closes one.
+    if (this.#primed && this.#sent.exchange.session !== undefined) {
+      this.#receiver.end()
+      return
+    }
     const sent = this.#controller !== undefined
     const { brief, full } = connectionFault(error, sent)
     // A stream that breaks says little about the server: proxies cut idle ones.
@@ -132,10 +143,18 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
 
   #answered(): void {
     const data = this.#body()
+    const { message } = this.#sent.exchange
     // A sign-in page, or a web application that answers every path.
-    if (/^\s*</.test(data) && this.#sent.exchange.message?.id !== undefined) {
+    if (/^\s*</.test(data) && message?.id !== undefined) {
       const reason = reasonIn(this.#withoutCredential(data), this.#options.mask)
       this.#failing(`answered with a web page, and not with MCP${reason}; check its url`)
+      return
+    }
+    // An API gateway in front of the server may refuse in its own format, under status 200.
+    if (data && message?.method && message.id !== undefined && !/"(id|result)"/.test(data) && statedReason(data)) {
+      this.#fail(
+        `answered with an error, and not with MCP${reasonIn(this.#withoutCredential(data), this.#options.mask)}`,
+      )
       return
     }
     this.#close()
@@ -147,11 +166,12 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   #refused(): void {
     if (this.#over) return
     const { url, mask, onHealth } = this.#options
-    const { exchange, visit } = this.#sent
+    const { exchange, visit, credential = {} } = this.#sent
+    const anonymous = Object.keys(credential).length === 0
     const status = this.#status
     const body = this.#withoutCredential(this.#body())
     const hide = (text: string): string => mask(this.#withoutCredential(text))
-    const { why, withheld, failing } = faultOf(exchange, { url, status, headers: this.#headers, body }, hide)
+    const { why, withheld, failing } = faultOf(exchange, { url, status, headers: this.#headers, body, anonymous }, hide)
     if (failing) onHealth(why, { status })
     const head = { status, stream: false, headers: relayed(this.#headers), why }
     if (!withheld) visit?.head(head)

@@ -139,9 +139,19 @@ export function silenceLimitMs(settings: UpstreamSettings, method: string | unde
   return Math.min(seconds * 1000, 2 ** 31 - 1)
 }
 
+/** That limit for a message, with the setting that raises it. */
+export function describeLimit({ timeout }: UpstreamSettings, limitMs: number): string {
+  return `${limitMs / 1000} seconds (its ${limitMs === timeout * 1000 ? 'timeout' : 'list_timeout'})`
+}
+
 /** `1` and `"1"` are different ids. */
 export function idKey(id: unknown): string {
   return `${typeof id}:${String(id)}`
+}
+
+/** Whether one id is the other in the other type. Some servers answer `1` with `"1"`, or the reverse, and SDK clients take that. */
+export function isRetyped(id: unknown, asked: RequestId | undefined): boolean {
+  return typeof id === (typeof asked === 'string' ? 'number' : 'string') && String(id) === String(asked)
 }
 
 export function messageOfValue(value: { id?: RequestId; method?: string } & Record<string, unknown>): Message {

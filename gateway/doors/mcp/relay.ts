@@ -3,7 +3,7 @@ import type { Caller } from '../../caller/caller.ts'
 import type { Call } from '../../decide/call.ts'
 import { faultReason } from '../../decide/faults.ts'
 import { needsScreening, screenAside, screenResponse } from '../../decide/screening.ts'
-import { elements } from '../../json/text.ts'
+import { elements, replaceAt } from '../../json/text.ts'
 import { isObject, type JsonObject, tryParse } from '../../json/value.ts'
 import type { Reason } from '../../model/decision.ts'
 import { messageOf } from '../../model/errors.ts'
@@ -13,14 +13,21 @@ import type { OpenStream } from '../../runtime/open-streams.ts'
 import { UpstreamError } from '../../upstream/client.ts'
 import type { Connection } from '../../upstream/connection.ts'
 import { readLargeAnswer } from '../../upstream/large-answer.ts'
-import type { Handle, Head, Receiver, StreamEvent } from '../../upstream/transport.ts'
+import {
+  describeLimit,
+  type Handle,
+  type Head,
+  isRetyped,
+  type Receiver,
+  type StreamEvent,
+} from '../../upstream/transport.ts'
 import { Answer } from './answer.ts'
 import { EventTrail } from './event-trail.ts'
 import type { Awaited, OpenRequest, Ownership } from './ownership.ts'
 import { rejectionOf } from './rejection.ts'
 import { withheldText } from './render.ts'
 import { type McpRequest, timeoutMs } from './request.ts'
-import { outcomeOf, shapeResponse } from './results.ts'
+import { isError, outcomeOf, shapeResponse } from './results.ts'
 import { cancelUpstream, passesToClient } from './server-messages.ts'
 import type { SessionIds } from './session-ids.ts'
 import { listenEnd, toolsChangedEvent } from './subscriptions.ts'
@@ -53,6 +60,10 @@ export class Relay implements Receiver, OpenStream, OpenRequest {
   #timer: NodeJS.Timeout | undefined
   #status = 0
   #why: string | undefined
+  /** Why the last message was dropped. It quotes nothing, since that message has not been filtered or screened. */
+  #dropped: string | undefined
+  /** An error that names no request. It is the answer, unless a better one follows. */
+  #unaddressed: { text: string; value: JsonObject } | undefined
 
   constructor(
     request: McpRequest,
@@ -90,7 +101,7 @@ export class Relay implements Receiver, OpenStream, OpenRequest {
     )
     this.over = this.#answer.over
     const limit = timeoutMs(request)
-    this.#timer = setTimeout(() => this.#giveUp(`said nothing for ${limit / 1000} seconds (its timeout)`), limit)
+    this.#timer = setTimeout(() => this.#giveUp(`said nothing for ${describeLimit(upstream.settings, limit)}`), limit)
   }
 
   head({ status, stream, session, headers, why }: Head): void {
@@ -123,7 +134,14 @@ export class Relay implements Receiver, OpenStream, OpenRequest {
   }
 
   end(): void {
-    this.#steps.run(() => this.#ended())
+    this.#steps.run(() => {
+      const awaited = this.#awaited
+      // On a GET, such an error could be meant for any request of the session.
+      if (this.#answer.given || !this.#unaddressed || !awaited || this.#request.exchange.verb !== 'POST')
+        return this.#ended()
+      const { text, value } = this.#unaddressed
+      return this.#respond(awaited, { data: replaceAt(text, ['id'], awaited.idText) }, value)
+    })
   }
 
   #receive(event: StreamEvent): Promise<void> | undefined {
@@ -151,10 +169,14 @@ export class Relay implements Receiver, OpenStream, OpenRequest {
     this.#stopTimer()
     if (answer.given) return
     if (this.#status >= 400) void this.#rejected('')
-    else if (!this.#awaited) answer.give(this.#status)
+    // Whatever a server says to a notification is dropped, and MCP's status for an answer with no body is 202.
+    else if (!this.#awaited) answer.give(this.#request.exchange.verb === 'POST' ? 202 : this.#status)
     // A server may close a stream that the client can resume, and answer there.
     else if (answer.client.streaming && (this.#resumable || this.listening)) answer.give(200, undefined, 'interrupted')
-    else answer.fail('ended its reply without an answer that could be read')
+    else {
+      const seen = this.#dropped ?? (this.#status === 202 && 'HTTP 202; an answer on another stream is not relayed')
+      answer.fail(`ended its reply without an answer that could be read${seen ? ` (${seen})` : ''}`)
+    }
   }
 
   fail(why: string, untouched?: boolean): void {
@@ -201,18 +223,30 @@ export class Relay implements Receiver, OpenStream, OpenRequest {
   #message(event: StreamEvent, text: string, value: unknown): Promise<void> | undefined {
     const awaited = this.#awaited
     const { given, client } = this.#answer
+    if (value === undefined)
+      this.#dropped = /^(data|event|id):/.test(text) ? 'events, under another Content-Type' : 'it is not valid JSON'
     if (given || !isObject(value)) return undefined
     this.#timer?.refresh()
     if (!('result' in value) && !('error' in value)) {
       if (client.streaming && passesToClient(this.#request, this.#call, this.#parts.ownership, value))
         this.#pass({ ...event, data: screenAside(this.#request.now, text) })
-    } else if (awaited && value.id === awaited.id) {
+    } else if (awaited && (value.id === awaited.id || this.#isRetyped(value.id, awaited))) {
       const shaped = shapeResponse(this.#request, this.#call, awaited.method, text, value)
       const respond = (data: string): Promise<void> | undefined =>
         this.#respond(awaited, data === event.data ? event : { ...event, data }, value)
       return typeof shaped === 'string' ? respond(shaped) : shaped.then(respond)
-    }
+    } else if ((value.id ?? null) === null && isError(value)) this.#unaddressed = { text, value }
+    else this.#dropped = 'it has another id'
     return undefined
+  }
+
+  /** Whether this is the awaited id in the other type, and can be the answer to no other request. */
+  #isRetyped(id: unknown, awaited: Awaited): boolean {
+    const { ownership } = this.#parts
+    const { scope } = this.#request
+    return (
+      isRetyped(id, awaited.id) && !ownership.isInFlight(scope, id) && !ownership.takenByAnother(scope, id, this.agent)
+    )
   }
 
   /** Gives the client the upstream's response, once it has been screened and its labels are in the store. */

@@ -61,6 +61,7 @@ export function viewOf({ modern, session, headers, message, user, credential }: 
     capabilities,
     onBehalfOf: session && user,
     credential,
+    stringIds: typeof message?.id === 'string',
   }
 }
 

@@ -23,7 +23,7 @@ export function shapeResponse(
   value: JsonObject,
 ): string | Promise<string> {
   const { result } = value
-  if (result === undefined) return text
+  if (isError(value)) return text
   const list = METHODS.get(method)?.list ?? strayList(result)
   if (list)
     return filterList(request, call, list, text, result).then((it) => forOneCaller(it, result, request.exchange.modern))
@@ -33,8 +33,14 @@ export function shapeResponse(
     : text
 }
 
-export function outcomeOf({ result }: JsonObject): CallOutcome {
-  if (result === undefined) return 'error'
+/** Some servers write both members of a response, and null for the one that does not apply. */
+export function isError({ result, error }: JsonObject): boolean {
+  return result === undefined || (result === null && isObject(error))
+}
+
+export function outcomeOf(response: JsonObject): CallOutcome {
+  const { result } = response
+  if (isError(response)) return 'error'
   if (valueAt(result, 'resultType') === 'input_required') return 'input-required'
   return valueAt(result, 'isError') === true ? 'tool-error' : 'ok'
 }
@@ -55,6 +61,8 @@ async function filterList(
 ): Promise<string> {
   const { upstream, exchange } = request
   const entries = valueAt(result, field)
+  // Go writes an empty list as null.
+  if (entries === null) return replaceAt(text, ['result', field], 'null')
   if (!Array.isArray(entries)) throw new UpstreamError(`answered with no list of ${field}`)
   if (kind === 'tool') upstream.connection.catalogue.compare(viewOf(exchange), entries, !valueAt(result, 'nextCursor'))
   const items = entries.map((entry): ListItem | undefined => {

@@ -10,7 +10,7 @@ export function passesToClient(request: McpRequest, call: Call, ownership: Owner
   const { upstream, exchange, scope } = request
   const { method, id } = value
   if (typeof method !== 'string') return false
-  if (id !== undefined) {
+  if (id !== undefined && id !== null) {
     const withheld = method === 'roots/list' ? !upstream.settings.roots : method.startsWith('tasks/')
     const error = { code: -32601, message: 'The client does not offer this.' }
     if (withheld) tellUpstream(request, messageOfValue({ id: id as RequestId, error }))

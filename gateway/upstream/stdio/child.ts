@@ -18,7 +18,7 @@ export interface ChildOptions {
   maxLineBytes: number
 }
 
-/** Why a process ended by itself, and the last that it wrote to stderr. */
+/** Why a process ended by itself, and the last that it wrote to stderr, or to stdout outside the protocol. */
 export interface Exit {
   why: string
   stderr: string
@@ -85,9 +85,7 @@ export class Child {
     this.#process = child
     child.stdin?.on('error', () => {})
     child.stdout?.on('data', (chunk: Buffer) => this.#read(chunk))
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL)
-    })
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => this.#note(text))
     this.gone = new Promise((resolve) => {
       const finish = (why: string): void => {
         this.#steps.run(() => this.#die(why))
@@ -157,12 +155,17 @@ export class Child {
     this.#deliver(text, await readLargeAnswer(text))
   }
 
-  // Anything else is a banner or a stray log line, which clients pass over too.
+  // Anything else is a banner or a stray log line, which clients pass over too. It may say why the process exits.
   #deliver(text: string, value: unknown): void {
     if (this.#stopping) return
     if (isObject(value)) this.events.message(text, value)
+    else if (value === undefined && text && !text.includes('"jsonrpc"')) this.#note(`${text}\n`)
     else if (Array.isArray(value))
       for (const it of elements(text)) if (!isArrayText(it)) this.#deliver(it, tryParse(it))
+  }
+
+  #note(text: string): void {
+    this.#stderr = (this.#stderr + text).slice(-STDERR_TAIL)
   }
 
   #signal(signal: NodeJS.Signals): void {

@@ -68,4 +68,8 @@ export function errorFor(request: string | undefined, code: number, message: str
   return `{"jsonrpc":"2.0","id":${id},"error":${JSON.stringify({ code, message, data })}}`
 }
 
+export function pongFor(ping: string): string {
+  return `{"jsonrpc":"2.0","id":${textAt(ping, ['id']) ?? 'null'},"result":{}}`
+}
+
 export const NOT_READING = 'has stopped reading its input'

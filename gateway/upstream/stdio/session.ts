@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto'
 import { type JsonObject, tryParse, valueAt } from '../../json/value.ts'
 import { TransientMap } from '../../model/transient-map.ts'
 import type { Occupant } from '../session-cap.ts'
-import { type Exchange, type Handle, idKey, type Receiver } from '../transport.ts'
+import { type Exchange, type Handle, idKey, isRetyped, type Receiver } from '../transport.ts'
 import { Backlog } from './backlog.ts'
 import { Child, type ChildEvents, type ChildOptions, type Exit } from './child.ts'
-import { answerSoon, errorFor, NOT_READING, Reply } from './reply.ts'
+import { answerSoon, errorFor, NOT_READING, pongFor, Reply } from './reply.ts'
 import { streamFor } from './routing.ts'
 
 export interface SessionEvents {
@@ -35,6 +35,10 @@ export class Session implements Occupant {
   readonly #pending = new TransientMap<string, Reply>()
   readonly #backlog = new Backlog((text) => this.#decline(text, NO_STREAM))
   #listener: Reply | undefined
+  /** The revision that the server named in the handshake, which may be one that MCP does not have. */
+  #revision: unknown
+  /** Tells requests apart as the server does. */
+  #keyOf: (id: unknown) => string = idKey
   #started = false
   #closed = false
 
@@ -69,7 +73,7 @@ export class Session implements Occupant {
     this.abandoned = false
     const { verb, message } = exchange
     const revision = exchange.headers['mcp-protocol-version']
-    if (this.#started && revision !== undefined && !REVISIONS.includes(revision)) {
+    if (this.#started && revision !== undefined && revision !== this.#revision && !REVISIONS.includes(revision)) {
       const error = errorFor(message?.text, -32600, `MCP-Protocol-Version must be one of ${REVISIONS.join(', ')}.`)
       return answerSoon(exchange, receiver, (reply) => reply.finish(error, 400))
     }
@@ -78,7 +82,7 @@ export class Session implements Occupant {
       return answerSoon(exchange, receiver, (reply) => reply.finish())
     }
     if (!message) return this.#listen(exchange, receiver)
-    const key = message.method !== undefined && message.id !== undefined ? idKey(message.id) : undefined
+    const key = message.method !== undefined && message.id !== undefined ? this.#keyOf(message.id) : undefined
     if (key !== undefined && this.#pending.get(key)) {
       const error = errorFor(message.text, -32600, 'A request with this id is still in flight in this session.')
       return answerSoon(exchange, receiver, (reply) => reply.finish(error, 400))
@@ -138,7 +142,9 @@ export class Session implements Occupant {
     }
     if (value.method === 'notifications/tools/list_changed') this.#events.toolsChanged()
     const stream = streamFor(value, this.#pending.values(), this.#listener)
-    if (stream === 'later') this.#backlog.add(text)
+    // A server may wait for its ping before it lists its tools for the gateway, while the client has no stream open.
+    if (stream === 'later' && value.method === 'ping' && this.busy) this.child.write(pongFor(text))
+    else if (stream === 'later') this.#backlog.add(text)
     else if (stream?.canStream) stream.say(text)
     else this.#decline(text, this.#pending.size > 1 ? AMBIGUOUS : NO_STREAM)
   }
@@ -149,9 +155,16 @@ export class Session implements Occupant {
   }
 
   #respond(text: string, value: JsonObject): void {
-    const reply = this.#pending.get(idKey(value.id))
+    const [opening] = this.#started ? [] : this.#pending.values()
+    const asked = opening?.exchange.message?.id
+    const retyped = opening !== undefined && isRetyped(value.id, asked)
+    const key = this.#keyOf(retyped ? asked : value.id)
+    const reply = this.#pending.get(key)
     if (!reply) return
-    this.#pending.delete(idKey(value.id))
+    this.#pending.delete(key)
+    // To this server 1 and "1" are one id, so the two must never be in flight together.
+    if (retyped) this.#keyOf = String
+    if (!this.#started) this.#revision = valueAt(value, 'result', 'protocolVersion')
     this.lastActive = this.#now()
     const refused = !this.#started && value.error !== undefined
     if (!this.#started) this.#events.started()

@@ -12,7 +12,7 @@ import {
 } from '../transport.ts'
 import type { Child, ChildOptions, Exit } from './child.ts'
 import { type Finding, Probe } from './probe.ts'
-import { errorFor, NOT_READING, Reply } from './reply.ts'
+import { errorFor, NOT_READING, pongFor, Reply } from './reply.ts'
 
 export interface SharedEvents {
   /** Whether the server turned out to speak stateless MCP. If not, its process may be left for a session to take. */
@@ -141,9 +141,8 @@ export class SharedProcess {
   /** What names no request, such as a log line, could be any caller's, and so goes to none. */
   #notify(text: string, value: JsonObject): void {
     if (value.id !== undefined) {
-      const pong = `{"jsonrpc":"2.0","id":${textAt(text, ['id'])},"result":{}}`
       this.#child?.write(
-        value.method === 'ping' ? pong : errorFor(text, -32601, 'Stateless MCP has no server requests.'),
+        value.method === 'ping' ? pongFor(text) : errorFor(text, -32601, 'Stateless MCP has no server requests.'),
       )
       return
     }
