@@ -84,6 +84,24 @@ test('100 reloads under load lose no call, restart no process, and show no call 
   expect(gateway.decisions('tool').at(-1).input.arguments).toEqual({ note: 'it was [masked:secret]' })
 })
 
+test('a tighter limit on results binds at once, and keeps each session and process', async () => {
+  const { mock, gateway, root } = await reloading()
+  const stdio = { command: process.execPath, args: [SCRIPTED], env: { JOURNAL: join(gateway.dir, 'journal') } }
+  edit(gateway, ({ upstreams }) => ({ upstreams: { ...upstreams, stdio } }))
+  await gateway.reload()
+  const session = await openSession(gateway, 'stdio', root)
+  const big = (bytes) => ({ id: 1, method: 'tools/call', params: { name: 'big', arguments: { bytes } } })
+  const ask = async (bytes) => (await post(gateway, 'stdio', root, big(bytes), session)).text
+  expect(await ask(200_000)).toContain('xxxx')
+
+  edit(gateway, () => ({ limits: { max_response: 100_000 } }))
+  await gateway.reload()
+  expect(await ask(10)).toContain('xxxx')
+  expect(await ask(200_000)).toContain('limits.max_response, 100000 bytes')
+  mock.handle = ({ id }, response) => reply(response, { id, result: { text: 'x'.repeat(200_000) } })
+  expect((await post(gateway, 'mock', root, { id: 1, method: 'ping' })).text).toContain('max_response, 100000 bytes')
+})
+
 test('a removed upstream finishes its calls, ends its listening streams and takes no new request', async () => {
   const { mock, gateway, root } = await reloading()
   const listening = await request(gateway, 'mock', root)

@@ -83,7 +83,11 @@ export class Runtime {
     this.status = kept.length > 0 ? { restart_needed: kept } : {}
     if (!changed) return
     events.emit('reloaded', 'config', 'ok')
-    for (const { connection, settings } of this.#now.upstreams.values()) connection.adopt(settings)
+    const {
+      upstreams,
+      config: { limits },
+    } = this.#now
+    for (const { connection, settings } of upstreams.values()) connection.adopt(settings, limits.max_response)
     warnOfMistakes(this.#now, previous)
     const current = connectionsOf(this.#now)
     for (const connection of connectionsOf(previous)) if (!current.has(connection)) void this.#retire(connection)

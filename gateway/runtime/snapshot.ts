@@ -107,7 +107,7 @@ export async function openSnapshot(config: Config, resources: Resources, previou
   const upstreams = Object.entries(config.upstreams).map(([name, settings]) => {
     const kept = previous?.upstreams.get(name)?.connection
     const limit = config.limits.max_response
-    const connection = kept?.serves(settings, limit) ? kept : new Connection(name, settings, limit, resources)
+    const connection = kept?.serves(settings) ? kept : new Connection(name, settings, limit, resources)
     return [name, new Upstream(settings, connection, pinsOf?.(name))] as const
   })
   const now: Snapshot = {

@@ -34,11 +34,11 @@ export class Connection {
   health: UpstreamHealth = { status: 'unknown' }
   /** Gets the credential for the gateway's own requests, under `auth.client_credentials` or in a command. It may throw. */
   ownCredential: (() => Promise<Credential>) | undefined
-  readonly #maxResponseBytes: number
   readonly #parts: ConnectionParts
   readonly #client: OwnClient
   /** The latest settings, for the gateway's own requests. A call uses those of its snapshot. */
   #settings: UpstreamSettings
+  #maxResponseBytes: number
   #recheck: NodeJS.Timeout | undefined
   /** What came with the fault that health shows. */
   #detail: HealthDetail | undefined
@@ -70,7 +70,7 @@ export class Connection {
   }
 
   /** Whether these settings differ from its own only in what each call reads for itself. */
-  serves(settings: UpstreamSettings, maxResponseBytes: number): boolean {
+  serves(settings: UpstreamSettings): boolean {
     const fixed = ({
       headers,
       auth,
@@ -88,15 +88,16 @@ export class Connection {
       max_requests,
       ...rest
     }: UpstreamSettings): object => rest
-    return maxResponseBytes === this.#maxResponseBytes && isDeepStrictEqual(fixed(settings), fixed(this.#settings))
+    return isDeepStrictEqual(fixed(settings), fixed(this.#settings))
   }
 
   /** Takes the settings of the snapshot that now serves. The first time, it starts to check the server's health. */
-  adopt(settings: UpstreamSettings): void {
+  adopt(settings: UpstreamSettings, maxResponseBytes: number = this.#maxResponseBytes): void {
     // A server may show another credential other tools.
     const credentialOf = ({ headers, auth }: UpstreamSettings): unknown => [headers, auth]
     if (!isDeepStrictEqual(credentialOf(settings), credentialOf(this.#settings))) this.catalogue.clear()
     this.#settings = settings
+    this.#maxResponseBytes = maxResponseBytes
     if (!this.#watching) void this.#watch()
   }
 
@@ -168,7 +169,7 @@ export class Connection {
   #connect(): Transport {
     const { url, ca, command = '', args = [], env = {}, cwd = '.', ...limits } = this.#settings
     const { clock, mask } = this.#parts
-    const maxResponseBytes = this.#maxResponseBytes
+    const maxResponseBytes = (): number => this.#maxResponseBytes
     const onHealth = (error: string | undefined, detail?: HealthDetail): void => this.#report(error, detail)
     if (url) {
       const cap = {

@@ -9,7 +9,7 @@ import type { Exchange, Handle, Receiver } from './transport.ts'
 
 export interface ResponseOptions {
   url: string
-  maxResponseBytes: number
+  maxResponseBytes(): number
   /** Applied to whatever the upstream wrote, before it is quoted. */
   mask(text: string): string
   /** Called with each fault, and with undefined when the upstream answers again. */
@@ -38,6 +38,8 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   readonly #receiver: Receiver
   readonly #options: ResponseOptions
   readonly #sent: Sent
+  /** A reload may change the limit, and a request keeps the one that it began with. */
+  readonly #maxBytes: number
   #controller: Dispatcher.DispatchController | undefined
   #feed: ((chunk: Buffer) => void) | undefined
   #status = 0
@@ -55,6 +57,7 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
     this.#sent = sent
     this.#receiver = receiver
     this.#options = options
+    this.#maxBytes = options.maxResponseBytes()
   }
 
   abort(): void {
@@ -89,7 +92,7 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
     const stream = status <= 201 && /^\s*text\/event-stream\s*(;|$)/i.test(first(headers['content-type']) ?? '')
     if (stream) {
       this.#options.onHealth(undefined)
-      this.#feed = readEvents(this.#options.maxResponseBytes, (event) => {
+      this.#feed = readEvents(this.#maxBytes, (event) => {
         const hold = this.flow.next()
         if (event.id && !event.data) this.#primed = true
         if (!this.#over) this.#receiver.event(event)
@@ -102,18 +105,17 @@ export class ResponseReader implements Dispatcher.DispatchHandler, Handle {
   }
 
   onResponseData(_: Dispatcher.DispatchController, chunk: Buffer): void {
-    const { maxResponseBytes } = this.#options
     try {
       if (this.#over) return
       if (this.#feed) {
         this.flow.count(chunk.length)
         this.#feed(chunk)
-      } else if (this.flow.size + chunk.length > maxResponseBytes) throw new RangeError('body too large')
+      } else if (this.flow.size + chunk.length > this.#maxBytes) throw new RangeError('body too large')
       else this.flow.add(chunk)
     } catch (error) {
       if (!(error instanceof RangeError)) throw error
       if (this.#status >= 300) this.#refused()
-      else this.#fail(`sent a message over limits.max_response, ${maxResponseBytes} bytes`)
+      else this.#fail(`sent a message over limits.max_response, ${this.#maxBytes} bytes`)
     }
   }
 

@@ -15,7 +15,7 @@ export interface ChildOptions {
   args: string[]
   env: Record<string, string>
   cwd: string
-  maxLineBytes: number
+  maxLineBytes(): number
 }
 
 /** Why a process ended by itself, and the last that it wrote to stderr, or to stdout outside the protocol. */
@@ -108,7 +108,7 @@ export class Child {
     const stdin = this.#process?.stdin
     // It could not be started, which is about to be reported.
     if (!stdin) return true
-    if (stdin.writableLength > Math.max(this.#options.maxLineBytes, MIN_UNREAD_BYTES)) return false
+    if (stdin.writableLength > Math.max(this.#options.maxLineBytes(), MIN_UNREAD_BYTES)) return false
     stdin.write(`${singleLine(json)}\n`)
     return true
   }
@@ -137,8 +137,8 @@ export class Child {
       const end = newline === -1 ? chunk.length : newline
       this.#line.add(chunk.subarray(start, end))
       start = end + 1
-      if (this.#line.size > this.#options.maxLineBytes) {
-        this.#die(`sent a message over limits.max_response, ${this.#options.maxLineBytes} bytes`)
+      if (this.#line.size > this.#options.maxLineBytes()) {
+        this.#die(`sent a message over limits.max_response, ${this.#options.maxLineBytes()} bytes`)
       } else if (newline !== -1) {
         const text = this.#line.take().trim()
         const hold = this.#line.next()
