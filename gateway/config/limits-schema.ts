@@ -64,6 +64,7 @@ const toolSettingsSchema: z.ZodType<ToolSettings> = z.strictObject(toolShape)
 export const upstreamToolSchema: z.ZodType<UpstreamToolSettings> = z.strictObject({
   ...toolShape,
   when: z.array(accessCaseSchema).optional(),
+  unlisted: flag.optional(),
 })
 
 export function hostsSchema(path: z.ZodType<string>) {

@@ -33,6 +33,8 @@ export interface ToolSettings {
 /** The same for a tool of an upstream, whose access may depend on an argument. */
 export interface UpstreamToolSettings extends ToolSettings {
   when?: AccessCase[]
+  /** It may be called though the upstream leaves it out of its list. */
+  unlisted?: boolean
 }
 
 /** The access of those calls in which an argument has one of some values, or with none listed is given at all. */

@@ -1,7 +1,7 @@
 // Mistakes that a schema cannot see, and that would leave a limit unenforced without a word.
 import type { Config } from '../config/schema.ts'
 import { valueAt } from '../json/value.ts'
-import { fitsPattern } from '../model/pattern.ts'
+import { fitsPattern, statedOf } from '../model/pattern.ts'
 import type { Upstream } from '../upstream/upstream.ts'
 import type { Snapshot } from './snapshot.ts'
 
@@ -12,7 +12,7 @@ const STATED_LABELS = ['private', 'untrusted']
 export function strayOverrides({ name, settings }: Pick<Upstream, 'name' | 'settings'>, listed: unknown[]): string[] {
   const names = listed.map((it) => String(valueAt(it, 'name')))
   return Object.keys(settings.tools ?? {})
-    .filter((key) => !names.some((tool) => fitsPattern(key, tool)))
+    .filter((key) => !statedOf(settings.tools, key)?.unlisted && !names.some((tool) => fitsPattern(key, tool)))
     .map(
       (key) =>
         `upstreams.${name}.tools.${key} names no tool of ${name}, so it has no effect. Check its spelling against \`remit tools ${name} --all\`.`,

@@ -2,6 +2,7 @@ import { toolChanges } from '../facts/changes.ts'
 import { valueAt } from '../json/value.ts'
 import type { Arguments, ToolAction } from '../model/action.ts'
 import { labelsOf } from '../model/labels.ts'
+import { statedOf } from '../model/pattern.ts'
 import type { ToolFacts } from '../model/policy-input.ts'
 import type { CatalogueEntry } from './catalogue.ts'
 import type { View } from './client.ts'
@@ -48,7 +49,9 @@ export class Upstream {
 
   /** Throws `UpstreamError`, since a tool whose access is not known must not be called. */
   findTool(view: View, name: string): Promise<CatalogueEntry | undefined> {
-    return this.connection.catalogue.find(view, name)
+    const listed = this.connection.catalogue.find(view, name)
+    if (!statedOf(this.settings.tools, name)?.unlisted) return listed
+    return listed.then((it) => it ?? { facts: describeTool(this.name, name), inputSchema: undefined, definitions: [] })
   }
 
   /** The facts about one call of a tool. `entry` is undefined for a name that the upstream does not list. */

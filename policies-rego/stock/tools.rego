@@ -10,10 +10,10 @@ after_ceiling := "Nothing was run." if {
 rank := {"read": 0, "write": 1, "destructive": 2}
 
 # METADATA
-# description: A tool that the upstream does not list has no known access, so nobody may call it.
+# description: A tool that is neither listed nor marked `unlisted` has no known access, so nobody may call it.
 deny contains reason("unknown-tool", "catalogue", [
 	$"There is no tool called {input.tool.name}.",
-	"List the tools, and use one of those.",
+	"List the tools, and use one of those. If its server hides it, the operator can mark it `unlisted`.",
 ]) if {
 	input.tool
 	not input.tool.access

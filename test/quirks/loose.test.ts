@@ -3,9 +3,9 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { createServer as createTlsServer } from 'node:https'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { call, certificate, INITIALIZE, inFrontOf, until } from '../mcp/support.ts'
+import { call, certificate, INITIALIZE, inFrontOf, until, withMock } from '../mcp/support.ts'
 import { startBalancer, startFleet } from '../support/fleet.ts'
-import { openSession, post } from '../support/mcp.ts'
+import { openSession, post, tryTool } from '../support/mcp.ts'
 import { CLIENTS, connectWith } from './clients.ts'
 import { startQuirky } from './server.ts'
 
@@ -110,6 +110,15 @@ test("an error with a null id is quoted when it refuses the gateway's own list",
   const { send, server } = await inSession(on('tools/list', () => json({ id: null, error })))
   expect((await send(call(1, 'first'))).text).toContain('error -32001: Bad key')
   expect(server.seen.map((it) => it.method)).not.toContain('tools/call')
+})
+
+test('a tool that its server hides can be called once the operator marks it unlisted, as destructive unless stated', async () => {
+  const tools = { 'app_*': { unlisted: true }, app_view: { access: 'read' }, stated: { access: 'read' } }
+  const { gateway, root, mock } = await withMock({ upstream: { tools }, grant: { access: 'write' } })
+  const outcomes = []
+  for (const name of ['app_view', 'app_save', 'stated', 'other']) outcomes.push(await tryTool(gateway, root, name))
+  expect(outcomes).toEqual(['allow', 'access-exceeded', 'unknown-tool', 'unknown-tool'])
+  expect(mock.got().map((it) => it.message.params.name)).toEqual(['app_view'])
 })
 
 test('only an empty array stands for no params or no arguments, and only a notification may have a null id', async () => {
