@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import type { Caller } from '../caller/caller.ts'
 import type { Call } from '../decide/call.ts'
 import type { Action } from '../model/action.ts'
@@ -17,8 +18,11 @@ export interface Waiting {
   left(): boolean
   /** Whether it has said so to another gateway. It is asked before an approval is used. */
   leftElsewhere?(): Promise<boolean>
-  /** Whether the call could still be sent. If not, it stays held, and its approval stays unused. */
-  sendable?(): Promise<boolean>
+  /**
+   * Reads the action again under the snapshot that is about to decide it. With undefined it stays held, and its approval
+   * is left for a retry. A door with no such function keeps its action, unless `hosts`, which describes it, has changed.
+   */
+  reread?(now: Snapshot, caller: Caller): Promise<Action | undefined>
   /** Called with each decision that holds the call, and then about once a second. */
   held?(call: Call): void
 }
@@ -67,16 +71,20 @@ export class ApprovalWatch implements Follower {
    * One that is allowed comes back only while the caller is still there.
    */
   async wait(first: Call, caller: Caller, action: Action, waiting: Waiting): Promise<Call> {
-    const { wait, ttl } = this.#current().config.approvals
+    const { approvals, hosts } = this.#current().config
+    const { wait, ttl } = approvals
+    const { reread = async ({ config }) => (isDeepStrictEqual(config.hosts, hosts) ? action : undefined) } = waiting
     const deadline = performance.now() + Math.min(wait, ttl, waiting.most ?? Infinity) * 1000
     let call = first
     while (await this.#changes(call, caller, deadline, waiting)) {
-      // A policy or key that was replaced during the wait binds this call too.
+      // A policy, key, grant or tool that was replaced during the wait binds this call too.
       const now = this.#current()
-      const stands = await now.authenticate(caller.token, action.server).then(Boolean, () => false)
-      if (!stands || (await waiting.sendable?.().catch(() => false)) === false) break
-      if ((await waiting.leftElsewhere?.().catch(() => true)) || waiting.left()) break
-      const next = await now.admit(caller, action)
+      const bearer = await now.authenticate(caller.token, action.server).catch(() => undefined)
+      // A host's token does not say which of its agents is calling.
+      const who = bearer?.principal.host ? bearer.as(caller.principal) : bearer
+      const what = who && (await reread(now, who).catch(() => undefined))
+      if (!what || (await waiting.leftElsewhere?.().catch(() => true)) || waiting.left()) break
+      const next = await now.admit(who, what)
       if (next.allowed && waiting.left()) {
         next.abandon()
         break

@@ -1,10 +1,12 @@
 import { describe, expect, test, vi } from 'vitest'
+import { loadConfig } from '../../gateway/index.ts'
 import { openSqlite } from '../../gateway/store/sqlite.ts'
 import { unavailable } from '../../gateway/store/store.ts'
 import { startHost } from '../hosts/support.ts'
 import { accessToken, provider } from '../identity/support.ts'
-import { startGateway } from '../support/gateway.ts'
+import { startGateway, writeSetup } from '../support/gateway.ts'
 import { connect, decisionOf, post, tryTool } from '../support/mcp.ts'
+import { startMock } from '../support/mock-upstream.ts'
 import { starter, tally, times } from './support.ts'
 
 const until = (check) => vi.waitFor(check, { timeout: 10_000, interval: 20 })
@@ -130,6 +132,56 @@ describe('a call that waits', () => {
     const id = await pending()
     await answer(id)
     expect(await decision).toMatchObject({ outcome: 'allow', approval: { id } })
+  })
+})
+
+describe('a call that waits across a reload', () => {
+  const grant = { access: 'write', ask_above: 'read' }
+
+  /** Holds a write of a provider's user, reloads with `change(url)`, approves, and returns what became of the call. */
+  async function approveAfter(change) {
+    const mock = await startMock()
+    const settings = {
+      approvals: { wait: '20s' },
+      identity_providers: [provider({ grant })],
+      upstreams: { mock: { url: mock.url, headers: { 'x-key': 'the-old-key' } } },
+    }
+    const gateway = await startGateway(settings)
+    const token = await accessToken()
+    const verdict = tryTool(gateway, token, 'write')
+    const id = await until(async () => (await gateway.admin('GET', '/approvals')).body.approvals[0].id)
+    await gateway.reload(loadConfig(writeSetup({ ...settings, ...change(mock.url) }, gateway).configFile))
+    await gateway.admin('POST', `/approvals/${id}`, { approve: true })
+    return { verdict: await verdict, sent: mock.got().map((it) => it.headers['x-key']) }
+  }
+
+  test.each([
+    [
+      'its tool counts as destructive',
+      (url) => ({ upstreams: { mock: { url, tools: { write: { access: 'destructive' } } } } }),
+    ],
+    ["its provider's grant is lowered", () => ({ identity_providers: [provider({ grant: { access: 'read' } })] })],
+    ['its upstream is removed', () => ({ upstreams: {} })],
+    ['its upstream is another server', (url) => ({ upstreams: { mock: { url: `${url}/other` } } })],
+    ['its upstream needs a credential', (url) => ({ upstreams: { mock: { url, auth: { per_user: {} } } } })],
+  ])('is not forwarded once %s', async (_, change) => {
+    const { verdict, sent } = await approveAfter(change)
+    expect([verdict === 'allow', sent]).toEqual([false, []])
+  })
+
+  test('goes on under the credential that has replaced the old one', async () => {
+    const rotated = (url) => ({ upstreams: { mock: { url, headers: { 'x-key': 'the-new-key' } } } })
+    expect(await approveAfter(rotated)).toEqual({ verdict: 'allow', sent: ['the-new-key'] })
+  })
+
+  test('on /v1 stays held once its tool is read in another way, and leaves the approval unused', async () => {
+    const { gateway, run, agent, pending, answer } = await held()
+    const decision = agent.decide('billing/refund', { amount: 5 })
+    const id = await pending()
+    const settings = { approvals: { wait: '20s' }, hosts: { tools: { 'billing/refund': { access: 'read' } } } }
+    await gateway.reload(loadConfig(writeSetup(settings, gateway).configFile))
+    await answer(id)
+    expect([(await decision).outcome, (await run.approval(id)).status]).toEqual(['ask', 'approved'])
   })
 })
 

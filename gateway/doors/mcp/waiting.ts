@@ -1,6 +1,7 @@
 // Keeps a held request open until a person answers it, and hears when its client gives up.
 import { hash } from 'node:crypto'
 import type { ServerResponse } from 'node:http'
+import type { Caller } from '../../caller/caller.ts'
 import type { Call } from '../../decide/call.ts'
 import { textAt } from '../../json/text.ts'
 import { valueAt } from '../../json/value.ts'
@@ -9,8 +10,10 @@ import type { Decision } from '../../model/decision.ts'
 import { Draft } from '../../runs/draft.ts'
 import { OPEN_HOLDS } from '../../runs/holds.ts'
 import { type Field, RUN_SPACE } from '../../runs/records.ts'
+import type { Snapshot } from '../../runtime/snapshot.ts'
 import { formatEvent } from '../../upstream/sse.ts'
 import { idKey } from '../../upstream/transport.ts'
+import { actionOf } from './action.ts'
 import type { Claim } from './check-ownership.ts'
 import type { CredentialStep } from './credentials/attach.ts'
 import { STREAM_HEADERS } from './downstream.ts'
@@ -38,7 +41,7 @@ export function waitForAnswer(
   let beats = 0
   return now.approvalWatch.wait(held, caller, action, {
     left: () => claim.cancelled || response.destroyed || incoming.socket.destroyed,
-    sendable: credentials && (() => credentials.refresh(request)),
+    reread: (current, who) => reread(request, action, current, who, credentials),
     async leftElsewhere() {
       const draft = new Draft(now.store, cancelSpace(request, message.id))
       await draft.load([CANCELLED_AT])
@@ -51,6 +54,29 @@ export function waitForAnswer(
       response.write(formatEvent(token ? progress(token, beats, decision) : { comment: 'waiting for a person' }))
     },
   })
+}
+
+/** Moves a request on to `now`, so that it is judged, sent and screened as one that arrived this moment would be. */
+async function reread(
+  request: McpRequest,
+  earlier: Action,
+  now: Snapshot,
+  caller: Caller,
+  credentials: CredentialStep | undefined,
+): Promise<Action | undefined> {
+  const { name, connection, needsCredential } = request.upstream
+  const upstream = now.upstreams.get(name)
+  // Its session and its place in the queue belong to the connection that it arrived on.
+  if (upstream?.connection !== connection || upstream.needsCredential !== needsCredential) return undefined
+  // A stand-in goes on answering for itself.
+  if (request.upstream === request.now.upstreams.get(name)) request.upstream = upstream
+  request.now = now
+  request.caller = caller
+  if (credentials && !(await credentials.refresh(request))) return undefined
+  const { action, fault } = await actionOf(request)
+  request.exchange.reads = action.kind === 'tool' && action.tool.access === 'read'
+  // The earlier action also holds what a hook or an earlier round vouched for.
+  return fault ? undefined : { ...earlier, ...action }
 }
 
 /**
