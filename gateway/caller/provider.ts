@@ -57,9 +57,13 @@ export function providerPrincipal(provider: ProviderSettings, payload: JWTPayloa
 }
 
 /** Every way in asks this: an access token, a run that began with one, and signing in through a browser. */
-export function checkLetIn({ users }: Pick<ProviderSettings, 'users'>, user: string): void {
-  if (users?.some((pattern) => fitsPattern(pattern, user)) === false)
+export function checkLetIn(provider: Pick<ProviderSettings, 'users'>, user: string): void {
+  if (!letsIn(provider, user))
     throw invalid("The token's user is not among its identity provider's users in the gateway's configuration.")
+}
+
+export function letsIn({ users }: Pick<ProviderSettings, 'users'>, user: string): boolean {
+  return users?.some((pattern) => fitsPattern(pattern, user)) ?? true
 }
 
 export function userOf(payload: JWTPayload, claim: string): string {

@@ -1,9 +1,10 @@
 import * as v2 from '@modelcontextprotocol/client'
 import { ElicitationCompleteNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { loadConfig } from '../../gateway/index.ts'
 import { startRun } from '../../gateway/sdk/index.ts'
 import { startFixture } from '../conformance/http.ts'
-import { ISSUER, startGateway } from '../support/gateway.ts'
+import { ISSUER, startGateway, writeSetup } from '../support/gateway.ts'
 import { connect, decisionOf } from '../support/mcp.ts'
 import { startMock } from '../support/mock-upstream.ts'
 import { startOidc, userAgent } from '../support/oidc.ts'
@@ -18,7 +19,7 @@ async function start({ server: options, ...settings } = {}) {
   const gateway = await startGateway({ upstreams, issuers, identity_providers: [oidc.entry()], ...settings })
   const runOf = async (user) => startRun({ gateway: gateway.url, accessToken: (await oidc.signIn(user)).access_token })
   const linkOf = async (run) => (await gateway.api(run.token, 'GET', '/credentials')).body.credentials[0].connect_url
-  return { oidc, server, gateway, runOf, linkOf }
+  return { oidc, server, gateway, upstreams, runOf, linkOf }
 }
 
 const whoami = (client) => client.callTool({ name: 'whoami' })
@@ -141,6 +142,17 @@ test('a user and an admin can each list and disconnect, which revokes the token'
   const action = /action="(\S+)"><button>Disconnect/.exec((await ana.visit(`${gateway.url}/connect`)).text)[1]
   await ana.visit(action, { method: 'POST', headers: { origin: gateway.url } })
   expect(await connected()).toBe(false)
+})
+
+test('a user whom the provider no longer lets in connects nothing with the session that they have', async () => {
+  const { gateway, oidc, upstreams, runOf, linkOf } = await start()
+  const [link, ana] = [await linkOf(await runOf('ana')), userAgent('ana')]
+  await ana.visit(link)
+  const identity_providers = [oidc.entry({ users: ['ben'] })]
+  await gateway.reload(loadConfig(writeSetup({ upstreams, identity_providers }, gateway).configFile))
+  expect((await ana.visit(link, { method: 'POST', headers: { origin: gateway.url } })).status).toBe(403)
+  expect((await ana.visit(link)).text).toContain('not among')
+  expect((await gateway.admin('GET', '/credentials')).body.credentials).toEqual([])
 })
 
 test('discovery is not followed to an address that the configuration does not allow', async () => {

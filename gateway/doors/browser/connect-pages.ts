@@ -4,7 +4,7 @@ import type { HttpBindings } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
 import { html } from 'hono/html'
 import { userKeyOf } from '../../caller/caller.ts'
-import type { ProviderSettings } from '../../caller/provider.ts'
+import { letsIn, type ProviderSettings } from '../../caller/provider.ts'
 import {
   allowedOrigins,
   beginConnecting,
@@ -37,7 +37,7 @@ interface Visit {
   cookies: SealedCookies
   /** The public address of `/connect`. */
   url: string
-  /** Who has signed in, at a provider that is still listed. */
+  /** Who has signed in, at a provider that is still listed and still lets them in. */
   person?: User
 }
 
@@ -84,7 +84,9 @@ function visitOf(c: Visit['c'], now: Snapshot): Visit {
     )
   const cookies = new SealedCookies(now, 'connect', base)
   const person = cookies.get<User>(c, 'session')
-  const listed = config.identity_providers.some((it) => it.issuer === person?.issuer && it.sign_in)
+  const listed = config.identity_providers.some(
+    (it) => it.issuer === person?.issuer && it.sign_in && letsIn(it, person.user),
+  )
   return { c, now, credentials, cookies, url: `${base}/connect`, person: listed ? person : undefined }
 }
 
