@@ -1,5 +1,6 @@
 // The gateway as an OAuth client, on oauth4webapi. Every request goes through `fencedRequests`.
 import * as oauth from 'oauth4webapi'
+import { isObject } from '../json/value.ts'
 import { messageOf } from '../model/errors.ts'
 import type { HttpClient } from '../outbound/client.ts'
 
@@ -174,11 +175,24 @@ export class OAuthClient {
     })
   }
 
-  /** An ID token is dropped unread. Nothing here uses it, and a fault in it would lose a rotated refresh token. */
+  /**
+   * Only what the gateway uses is read, since a fault in an ID token or a `scope` would lose a rotated refresh token.
+   * Servers in use send null or "" for what they leave out, and GitHub sends its errors with HTTP 200.
+   */
   async #read(answer: Response): Promise<Tokens> {
-    const body = answer.ok && (await answer.json().catch(() => ({})))
-    const plain = body ? Response.json({ ...body, id_token: undefined }) : answer
-    return oauth.processGenericTokenEndpointResponse(this.#server, this.#client, plain)
+    const read = (it: Response) => oauth.processGenericTokenEndpointResponse(this.#server, this.#client, it)
+    if (!answer.ok) return read(answer)
+    const body: unknown = await answer.json().catch(() => undefined)
+    const { access_token, token_type, expires_in, refresh_token, error } = isObject(body) ? body : {}
+    if (error && !access_token) return read(Response.json(body, { status: 400 }))
+    return read(
+      Response.json({
+        access_token,
+        token_type: token_type || 'bearer',
+        expires_in: expires_in || undefined,
+        refresh_token: refresh_token || undefined,
+      }),
+    )
   }
 }
 
