@@ -44,6 +44,27 @@ test('a sign-in ends only in the browser that began it', async () => {
   expect(JSON.parse((await ana.visit(callback)).text)).toEqual({ person, next: '/next' })
 })
 
+test('two links that are opened before signing in each come back to their own page', async () => {
+  const oidc = await startOidc()
+  onTestFinished(oidc.close)
+  const { adminUrl } = await startGateway({ admin: { listen: 0, roles: {} }, identity_providers: [oidc.entry()] })
+  const browser = userAgent('ana')
+  const tabs = []
+  for (const next of ['page=runs', 'page=approvals'])
+    tabs.push(await browser.visit(`${adminUrl}/console/sign-in?next=${next}`, { until: oidc.issuer }))
+  const outcomes = []
+  for (const tab of tabs) {
+    const { url } = await browser.visit(tab.url, { until: `${adminUrl}/console/#` })
+    const [address, proof] = url.split('#')[1].split('&signed-in=')
+    const init = { method: 'POST', headers: { 'remit-signed-in': proof } }
+    outcomes.push([address, (await browser.visit(`${adminUrl}/console/session`, init)).status])
+  }
+  expect(outcomes).toEqual([
+    ['page=runs', 200],
+    ['page=approvals', 200],
+  ])
+})
+
 test("the console's session goes only to a listed user, and to no other port of the host", async () => {
   const oidc = await startOidc()
   onTestFinished(oidc.close)

@@ -30,8 +30,16 @@ export interface Person {
 
 type Provider = Pick<ProviderSettings, 'issuer' | 'user_claim' | 'users' | 'claims' | 'ca_file' | 'discovery_origins'>
 
+interface PendingSignIn {
+  issuer: string
+  flow: PendingFlow
+  next: string
+}
+
 /** How long a person has to finish signing in. */
 export const FLOW_SECONDS = 600
+/** What fits in one cookie. */
+const MAX_PENDING_CHARACTERS = 2500
 
 /** Both steps throw an error whose message can be shown after a colon. */
 export class SignIn {
@@ -52,7 +60,7 @@ export class SignIn {
     return this.#withClient(async (client) => {
       const scope = [...new Set(['openid', ...(this.#client.scopes ?? [])])].join(' ')
       const { url, flow } = await client.begin(this.#redirectUri, { scope, nonce: randomUUID() })
-      this.#cookies.set(c, 'sign-in', { issuer: this.#provider.issuer, flow, next }, FLOW_SECONDS)
+      keepPending(this.#cookies, c, [{ issuer: this.#provider.issuer, flow, next }, ...allPending(this.#cookies, c)])
       return url
     })
   }
@@ -60,7 +68,8 @@ export class SignIn {
   async finish(c: Context): Promise<{ person: Person; next: string }> {
     const { issuer, user_claim, claims: wanted = [] } = this.#provider
     const pending = pendingSignIn(this.#cookies, c)
-    this.#cookies.delete(c, 'sign-in')
+    const others = allPending(this.#cookies, c).filter(({ flow }) => flow.state !== c.req.query('state'))
+    keepPending(this.#cookies, c, others)
     if (pending?.issuer !== issuer) throw new OAuthFailure('this browser began no sign-in in the last ten minutes')
     const userClaim = this.#client.user_claim ?? user_claim
     const claims = await this.#withClient(async (client) => {
@@ -94,10 +103,22 @@ export class SignIn {
   }
 }
 
-/** The sign-in that this browser has begun. With several providers, its `issuer` says whose callback this is. */
-export function pendingSignIn(
-  cookies: SealedCookies,
-  c: Context,
-): { issuer: string; flow: PendingFlow; next: string } | undefined {
-  return cookies.get(c, 'sign-in')
+/**
+ * The sign-in that a callback belongs to, or else the latest, whose `state` will then not match. With several providers,
+ * its `issuer` says whose callback this is.
+ */
+export function pendingSignIn(cookies: SealedCookies, c: Context): PendingSignIn | undefined {
+  const all = allPending(cookies, c)
+  return all.find(({ flow }) => flow.state === c.req.query('state')) ?? all[0]
+}
+
+/** A person may open several links before they sign in, each in a tab of its own. The latest is first. */
+function allPending(cookies: SealedCookies, c: Context): PendingSignIn[] {
+  return cookies.get(c, 'sign-ins') ?? []
+}
+
+function keepPending(cookies: SealedCookies, c: Context, all: PendingSignIn[]): void {
+  const kept = all.filter((_, i) => i === 0 || JSON.stringify(all.slice(0, i + 1)).length <= MAX_PENDING_CHARACTERS)
+  if (kept.length > 0) cookies.set(c, 'sign-ins', kept, FLOW_SECONDS)
+  else cookies.delete(c, 'sign-ins')
 }
