@@ -20,9 +20,12 @@ export interface Target {
 /** There is no usable credential. With a `cause` that is a fault, which connecting again would not mend. */
 export class Missing {
   readonly cause: string | undefined
+  /** The user had stored one, and its time is over. */
+  readonly expired: boolean
 
-  constructor(cause?: string) {
+  constructor(cause?: string, expired = false) {
     this.cause = cause
+    this.expired = expired
   }
 }
 
@@ -39,6 +42,11 @@ export interface Connected {
   expires_at?: number
   /** False once the upstream has been removed, or names another server. */
   current: boolean
+}
+
+/** Whether a call could use it at `now`, in milliseconds. */
+export function isUsable({ current, expires_at = Infinity }: Connected, now: number): boolean {
+  return current && now < expires_at * 1000
 }
 
 export interface CredentialsParts {
@@ -168,7 +176,7 @@ export class Credentials {
       if (clock() >= (stored.renewAt ?? Infinity)) this.#renew(target, caller, stored, false).catch(() => {})
       return this.#credential(target, caller, stored)
     }
-    if (per_user || (oauth && !stored)) return new Missing()
+    if (per_user || (oauth && !stored)) return new Missing(undefined, stored !== undefined && !refused)
     if (refused && clock() - (stored?.replacedAt ?? 0) < REFUSAL_MS)
       return new Missing('the upstream refuses a fresh token too (HTTP 401)')
     try {

@@ -155,6 +155,17 @@ test('a user whom the provider no longer lets in connects nothing with the sessi
   expect((await gateway.admin('GET', '/credentials')).body.credentials).toEqual([])
 })
 
+test('an upstream that has moved can be connected again from the list of connections', async () => {
+  const { gateway, oidc, runOf, linkOf } = await start()
+  const ana = userAgent('ana')
+  await pressConnect(ana, await linkOf(await runOf('ana')))
+  const offered = async () => (await ana.visit(`${gateway.url}/connect`)).text.match(/(?<=>)(Dis)?connect(?=<)/gi)
+  expect(await offered()).toEqual(['Disconnect'])
+  const upstreams = { who: { url: (await startMock()).url, auth: { oauth: {} } } }
+  await gateway.reload(loadConfig(writeSetup({ upstreams, identity_providers: [oidc.entry()] }, gateway).configFile))
+  expect(await offered()).toEqual(['Disconnect', 'Connect'])
+})
+
 test('discovery is not followed to an address that the configuration does not allow', async () => {
   const elsewhere = await startMock()
   const { runOf, linkOf } = await start({ server: { authorizationServer: new URL(elsewhere.url).origin } })

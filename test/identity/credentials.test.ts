@@ -54,6 +54,8 @@ test("per_user: only a standing root stores one, and one user's 401 or tools are
   await ana.setCredential('mock', { token: 'short-lived', expires_at: Date.now() / 1000 + 60 })
   gateway.clock.advance(61)
   expect(await tryTool(gateway, child, 'read')).toBe('credential-missing')
+  expect(gateway.decisions().at(-1).result.reasons[0].message).toContain('for mock has expired')
+  expect((await gateway.api(ana.token, 'GET', '/credentials')).body.credentials[0].connected).toBe(false)
   expect(bearers(mock)).toEqual(['Bearer token-of-ana'])
 })
 

@@ -12,7 +12,10 @@ const credentialSchema = z.strictObject({
   token: z.string().regex(BEARER_TOKEN, 'expected up to 16,384 characters of ASCII, with no spaces and no "Bearer"'),
   expires_at: z
     .union(
-      [z.number().max(1e11), z.iso.datetime({ offset: true }).transform((it) => Date.parse(it) / 1000)],
+      [
+        z.number().max(1e11, 'expected seconds since the epoch, not milliseconds'),
+        z.iso.datetime({ offset: true }).transform((it) => Date.parse(it) / 1000),
+      ],
       'expected seconds since the epoch, or a time as in RFC 3339',
     )
     .nullish(),
@@ -27,7 +30,8 @@ export const listCredentials: ApiHandler = async (request) => {
     const { per_user, oauth } = upstream.settings.auth ?? {}
     if (!per_user && !oauth) return []
     const { connected_at, expires_at } = held.find((it) => it.upstream === upstream.name && it.current) ?? {}
-    const about = { upstream: upstream.name, kind: oauth ? 'oauth' : 'per_user', connected: connected_at !== undefined }
+    const connected = connected_at !== undefined && now.clock() < (expires_at ?? Infinity) * 1000
+    const about = { upstream: upstream.name, kind: oauth ? 'oauth' : 'per_user', connected }
     return { ...about, connected_at, expires_at, connect_url: connectLink(now, caller, upstream) }
   })
   return Response.json({ credentials })

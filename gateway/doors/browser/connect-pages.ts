@@ -12,7 +12,7 @@ import {
   finishConnecting,
   type PendingConnection,
 } from '../../credentials/authorization.ts'
-import type { Credentials } from '../../credentials/credentials.ts'
+import { type Credentials, isUsable } from '../../credentials/credentials.ts'
 import { OAuthFailure } from '../../credentials/oauth-client.ts'
 import { clientSlot, slotOf } from '../../credentials/slots.ts'
 import type { App } from '../../http/listener.ts'
@@ -198,13 +198,15 @@ async function showConnections(visit: Visit): Promise<Response> {
   const provider = now.config.identity_providers.find((it) => it.issuer === person?.issuer)
   if (!person || !provider) return c.redirect(await signInAt(visit, () => true).begin(c, url), 303)
   const connected = (await Promise.all(identitiesOf(visit).map((it) => credentials.list(userKeyOf(it))))).flat()
+  const usable = connected.filter((it) => isUsable(it, now.clock()))
   const others = [...now.upstreams.values()].filter(
-    (it) => it.settings.auth?.oauth && !connected.some(({ upstream }) => upstream === it.name),
+    (it) => it.settings.auth?.oauth && !usable.some(({ upstream }) => upstream === it.name),
   )
   const rows = [
     ...connected.map(
-      ({ id, upstream }) =>
-        html`<li>${upstream} <form method="post" action="${url}/${upstream}/${id}"><button>Disconnect</button></form></li>`,
+      (it) =>
+        html`<li>${it.upstream}${usable.includes(it) ? '' : ' (out of date)'}
+          <form method="post" action="${url}/${it.upstream}/${it.id}"><button>Disconnect</button></form></li>`,
     ),
     ...others.map(
       ({ name }) =>
@@ -213,8 +215,9 @@ async function showConnections(visit: Visit): Promise<Response> {
   ]
   return page(
     c,
-    `Connections of ${person.user}`,
-    html`<ul>${rows}</ul><form method="post" action="${url}/sign-out"><button>Sign out</button></form>`,
+    'Your connections',
+    html`<p>You are signed in as <strong>${person.user}</strong>.</p>
+      <ul>${rows}</ul><form method="post" action="${url}/sign-out"><button>Sign out</button></form>`,
   )
 }
 

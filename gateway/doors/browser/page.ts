@@ -23,7 +23,8 @@ export class PageError extends Error {
 const STYLE = `
 :root { color-scheme: light dark; font: 1rem/1.5 system-ui, sans-serif }
 main { max-width: 32rem; margin: 12vh auto; padding: 0 1rem; overflow-wrap: anywhere }
-button { font: inherit; padding: .4rem 1.2rem; cursor: pointer }
+h1 { font-size: 1.5rem; line-height: 1.25 }
+button { font: inherit; min-height: 44px; padding: .4rem 1.2rem; cursor: pointer }
 ul { padding: 0 }
 li { display: flex; justify-content: space-between; align-items: center; padding: .6rem 0; border-bottom: 1px solid #8884 }`
 

@@ -57,7 +57,7 @@ export class CredentialStep {
       if (exchange.verb === 'DELETE' && upstream.settings.command && !helloIn(exchange.session)) return
       const stand = standIn(false, !!upstream.settings.auth?.oauth && !found.cause)
       if (!stand.answers(exchange))
-        request.refusal = this.#refusal(request, found.cause, answer === undefined || answer === 'accept')
+        request.refusal = this.#refusal(request, found, answer === undefined || answer === 'accept')
       request.upstream = stand
       return
     }
@@ -107,11 +107,16 @@ export class CredentialStep {
     }
   }
 
-  #refusal({ now, caller, upstream, exchange, spec }: McpRequest, cause: string | undefined, mayAsk: boolean): Refusal {
+  #refusal(
+    { now, caller, upstream, exchange, spec }: McpRequest,
+    { cause, expired }: Missing,
+    mayAsk: boolean,
+  ): Refusal {
     const { name } = upstream
     if (cause)
       return new Refusal(200, 'credential-missing', `There is no credential for ${name}: ${cause}. Nothing was done.`)
-    const message = `The user has not connected ${name}, so nothing was done. ${howToConnect(now, caller, upstream)}`
+    const lack = expired ? `The user's credential for ${name} has expired` : `The user has not connected ${name}`
+    const message = `${lack}, so nothing was done. ${howToConnect(now, caller, upstream)}`
     const url = connectLink(now, caller, upstream)
     const hello = helloIn(exchange.session)
     const declared = exchange.modern
