@@ -155,6 +155,14 @@ test('a user whom the provider no longer lets in connects nothing with the sessi
   expect((await gateway.admin('GET', '/credentials')).body.credentials).toEqual([])
 })
 
+test('the page at the end of connecting can be loaded again, by its user alone', async () => {
+  const { runOf, linkOf } = await start()
+  const ana = userAgent('ana')
+  const { url } = await pressConnect(ana, await linkOf(await runOf('ana')))
+  expect((await ana.visit(url)).text).toContain('who is connected')
+  expect((await userAgent('ben').visit(url)).text).toContain('Nothing was connected')
+})
+
 test('an upstream that has moved can be connected again from the list of connections', async () => {
   const { gateway, oidc, runOf, linkOf } = await start()
   const ana = userAgent('ana')

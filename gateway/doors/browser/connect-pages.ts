@@ -12,7 +12,7 @@ import {
   finishConnecting,
   type PendingConnection,
 } from '../../credentials/authorization.ts'
-import { type Credentials, isUsable } from '../../credentials/credentials.ts'
+import { type Connected, type Credentials, isUsable } from '../../credentials/credentials.ts'
 import { OAuthFailure } from '../../credentials/oauth-client.ts'
 import { clientSlot, slotOf } from '../../credentials/slots.ts'
 import type { App } from '../../http/listener.ts'
@@ -177,7 +177,12 @@ async function finish(visit: Visit): Promise<Response> {
     c,
     `flow-${c.req.param('upstream')}`,
   )
-  if (!begun) throw new OAuthFailure('this browser began no connection in the last ten minutes')
+  if (!begun) {
+    // A phone loads this page again when its tab is returned to.
+    const done = (await connectionsOf(visit)).find((it) => it.upstream === c.req.param('upstream'))
+    if (done && isUsable(done, now.clock())) return connectedPage(visit, done.upstream)
+    throw new OAuthFailure('this browser began no connection in the last ten minutes')
+  }
   const user = requireUser(visit, begun.owner)
   const { name, settings } = upstreamOf(visit)
   cookies.delete(c, `flow-${name}`)
@@ -186,18 +191,26 @@ async function finish(visit: Visit): Promise<Response> {
   const stored = await finishConnecting(settings, begun.pending, new URL(c.req.url).searchParams, now.clock())
   await now.recorder.admin({ action: 'connect', by: user.user, ...user, upstream: name })
   await credentials.connect(user, { name, settings }, stored)
+  return connectedPage(visit, name)
+}
+
+function connectedPage({ c, url }: Visit, name: string): Promise<Response> {
   return page(
     c,
     `${name} is connected`,
-    html`<p>Go back to your agent, and have it try again.</p><p><a href="${visit.url}">Your connections</a></p>`,
+    html`<p>Go back to your agent, and have it try again.</p><p><a href="${url}">Your connections</a></p>`,
   )
 }
 
+async function connectionsOf(visit: Visit): Promise<Connected[]> {
+  return (await Promise.all(identitiesOf(visit).map((it) => visit.credentials.list(userKeyOf(it))))).flat()
+}
+
 async function showConnections(visit: Visit): Promise<Response> {
-  const { c, now, url, person, credentials } = visit
+  const { c, now, url, person } = visit
   const provider = now.config.identity_providers.find((it) => it.issuer === person?.issuer)
   if (!person || !provider) return c.redirect(await signInAt(visit, () => true).begin(c, url), 303)
-  const connected = (await Promise.all(identitiesOf(visit).map((it) => credentials.list(userKeyOf(it))))).flat()
+  const connected = await connectionsOf(visit)
   const usable = connected.filter((it) => isUsable(it, now.clock()))
   const others = [...now.upstreams.values()].filter(
     (it) => it.settings.auth?.oauth && !usable.some(({ upstream }) => upstream === it.name),
