@@ -29,7 +29,7 @@ export function SignIn({ problem }: { problem?: string }): JSX.Element {
         <Problem error={problem} />
         {providers?.map((issuer) => (
           <button key={issuer} type="button" class="button primary" onClick={signInAt(issuer)}>
-            Sign in with {new URL(issuer).host}
+            Sign in with {nameOf(issuer, providers)}
           </button>
         ))}
         <p class="quiet">
@@ -44,4 +44,10 @@ export function SignIn({ problem }: { problem?: string }): JSX.Element {
       </form>
     </main>
   )
+}
+
+/** Two realms or tenants of one provider differ only in their paths. */
+function nameOf(issuer: string, all: string[]): string {
+  const { host, pathname } = new URL(issuer)
+  return all.some((it) => it !== issuer && new URL(it).host === host) ? host + pathname : host
 }

@@ -3,7 +3,7 @@ import { startHost } from '../../hosts/support.ts'
 import { startGateway } from '../../support/gateway.ts'
 import { tryTool } from '../../support/mcp.ts'
 import { startMock } from '../../support/mock-upstream.ts'
-import { CHROMIUM, useBrowser } from './browser.ts'
+import { CHROMIUM, PHONE, useBrowser } from './browser.ts'
 
 const open = useBrowser()
 
@@ -14,6 +14,21 @@ describe.skipIf(!CHROMIUM)('the console shows, in Chromium,', () => {
     const { page } = await open(gateway)
     await page.getByLabel('Narrowings').getByText('Do not push').waitFor()
     expect(await page.getByLabel('Narrowings').innerText()).toMatch(/No pushing, set by the user's words/)
+  })
+
+  test("an agent's name and label whole beside its type, and on a phone the rule that it imposed", async () => {
+    const gateway = await startGateway({ upstreams: { mock: { url: (await startMock()).url, labels: ['untrusted'] } } })
+    const run = await gateway.startRun()
+    const agent = await run.delegate({ agent: 'researcher', type: 'general-purpose', grant: { access: 'read' } })
+    for (const tool of ['read', 'write']) await tryTool(gateway, agent, tool)
+    const wide = (await open(gateway)).page.locator('.tree')
+    await wide.getByText('untrusted').nth(1).waitFor()
+    const cut = (all) => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.textContent)
+    expect(await wide.locator('strong, .tag').evaluateAll(cut)).toEqual([])
+    const { page } = await open(gateway, PHONE)
+    await page.locator('.timeline').getByText('access-exceeded').tap()
+    const tag = page.getByText('imposed access-exceeded')
+    await expect.poll(() => tag.evaluate((it) => it.getBoundingClientRect().right)).toBeLessThan(390)
   })
 
   test('a label and a connected account, and removes each', async () => {
