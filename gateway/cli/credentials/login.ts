@@ -8,7 +8,7 @@ import { loadConfig } from '../../config/load.ts'
 import type { Config } from '../../config/schema.ts'
 import { generatedSigningKey } from '../../config/state-dir.ts'
 import { allowedOrigins } from '../../credentials/authorization.ts'
-import type { Credentials } from '../../credentials/credentials.ts'
+import { type Credentials, isUsable } from '../../credentials/credentials.ts'
 import { loadInstallers } from '../../hosts/setup/installers.ts'
 import { objectAt } from '../../hosts/setup/json-file.ts'
 import { localUser } from '../../hosts/setup/logins.ts'
@@ -45,7 +45,12 @@ interface Account {
 export async function login(name: string | undefined, options: LoginOptions): Promise<void> {
   if (options.gateway) return loginAtGateway(name, options)
   await withAccount(name, options, async ({ who, credentials, settings, allows }) => {
-    if (name === undefined) return printConnected((await credentials.list(userKeyOf(who))).map((it) => it.upstream))
+    if (name === undefined) {
+      // With no configuration, there is no server to compare a credential with.
+      const all = await credentials.list(userKeyOf(who))
+      const usable = all.filter((it) => isUsable({ ...it, current: it.current || !options.user }, Date.now()))
+      return printConnected(usable.map((it) => it.upstream))
+    }
     if (!settings?.auth?.oauth) {
       const advice = options.user ? `Give it auth: { oauth: {} } in ${options.config}.` : 'Give its address with --url.'
       throw usage(`Found no server ${name} that needs a sign-in. ${advice}`)
