@@ -5,7 +5,9 @@ import type { Reason } from './decision.ts'
  * `pending` waits for a person, and `approved` for the call. `revoked`: its agent was revoked, or no agent is left that
  * could use it. `withdrawn`: a person took their answer back.
  */
-export type ApprovalStatus = 'pending' | 'approved' | 'denied' | 'used' | 'expired' | 'revoked' | 'withdrawn'
+export const APPROVAL_STATUSES = ['pending', 'approved', 'denied', 'used', 'expired', 'revoked', 'withdrawn'] as const
+
+export type ApprovalStatus = (typeof APPROVAL_STATUSES)[number]
 
 /** What a person is shown. It never changes. */
 export interface HeldAction {

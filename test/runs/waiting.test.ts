@@ -234,6 +234,7 @@ describe('an approval', () => {
     const id = await pending()
     await answer(id, { approve: true, scope: 'agent' })
     expect(await run.approvals({ status: 'pending' })).toEqual([])
+    await expect(run.approvals({ status: 'waiting' })).rejects.toThrow('status must be all, or one of: pending')
     expect(await tryTool(gateway, agent, 'write', { n: 9 })).toBe('allow')
     expect((await gateway.admin('DELETE', `/approvals/${id}`)).body.approval.status).toBe('withdrawn')
     expect(tally(await times(3, (n) => tryTool(gateway, agent, 'write', { n })))).toEqual({ 'unstated-write': 3 })

@@ -1,4 +1,4 @@
-import type { Command } from 'commander'
+import { type Command, InvalidArgumentError } from 'commander'
 import { adminOptions, configOption } from '../options.ts'
 
 export function registerCredentials(program: Command): void {
@@ -16,7 +16,7 @@ export function registerCredentials(program: Command): void {
     .description('connect an MCP server that needs a sign-in')
     .argument('[upstream]', 'its name, in your host or in remit.yaml. With none, show what is connected')
     .option('--url <url>', 'its address, if it is in neither')
-    .option('--port <port>', 'where the browser comes back to, for a client that was registered by hand')
+    .option('--port <port>', 'where the browser comes back to, for a client that was registered by hand', checkPort)
     .option('--no-open', 'only print the link')
     .action(async (name, options) => (await import('./login.ts')).login(name, options))
 
@@ -36,4 +36,9 @@ export function registerCredentials(program: Command): void {
     .argument('<user>', 'their name, or the id that `list` shows')
     .argument('<upstream>', "the upstream's name")
     .action(async (user, upstream, options) => (await import('./admin.ts')).disconnect(user, upstream, options))
+}
+
+function checkPort(port: string): string {
+  if (/^\d+$/.test(port) && Number(port) <= 65_535) return port
+  throw new InvalidArgumentError('Expected a number up to 65535.')
 }

@@ -1,9 +1,10 @@
 import type { IncomingMessage } from 'node:http'
 import type { Caller } from '../../caller/caller.ts'
 import type { Call } from '../../decide/call.ts'
+import { Refusal } from '../../http/refusal.ts'
 import { stringifyExact } from '../../json/exact.ts'
 import type { Action } from '../../model/action.ts'
-import type { Approval } from '../../model/approval.ts'
+import { APPROVAL_STATUSES, type Approval } from '../../model/approval.ts'
 import { agentPath } from '../../model/chain.ts'
 import type { Decision } from '../../model/decision.ts'
 import type { ApiHandler, ApiRequest } from './route.ts'
@@ -18,7 +19,9 @@ export const showApproval: ApiHandler = async ({ now, caller, params }) => {
 
 /** `GET /v1/approvals`: those of the caller and its descendants, oldest first. `?status=` picks one status. */
 export const listApprovals: ApiHandler = async ({ now, caller, incoming }) => {
-  const wanted = new URLSearchParams(incoming.url?.split('?')[1]).get('status') ?? 'all'
+  const wanted = new URLSearchParams(incoming.url?.split('?')[1]).get('status') || 'all'
+  if (wanted !== 'all' && !APPROVAL_STATUSES.some((it) => it === wanted))
+    throw new Refusal(400, 'invalid-request', `status must be all, or one of: ${APPROVAL_STATUSES.join(', ')}.`)
   const all = await now.approvals.ofRun(caller.runId, (approval, successors) => maySee(caller, approval, successors))
   return json({ approvals: all.filter(({ status }) => wanted === 'all' || status === wanted) })
 }
