@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { openSnapshot } from '../../test/support/snapshot.ts'
 import { describeTool } from '../upstream/tool-access.ts'
 
@@ -42,6 +42,33 @@ test('a call whose record cannot be written is refused, and takes no budget', as
   expect(await ruleFor(root)).toBe('log-unavailable')
   disk.full = false
   expect([await ruleFor(root), await ruleFor(root)]).toEqual(['allow', 'budget-spent'])
+})
+
+test('a call that waits for the worker is refused if its run is ended or narrowed meanwhile, but not for its own label', async () => {
+  const flows = [{ after: ['private'], tools: ['up/*'], action: 'block' }]
+  const { now, principal, callerOf, ruleFor } = await setUp({ flows })
+  const value = { names: Array.from({ length: 10_000 }, (_, i) => `name${i}`) }
+  const large = { ...tool('read'), arguments: { value, json: JSON.stringify(value) } }
+  const args = [{ tools: ['*'], where: { '/names': { glob: 'name*' } } }]
+  const meanwhile = async (run, change, action = large) => {
+    const root = principal([main({ args })], run)
+    expect(await ruleFor(root, large)).toBe('allow')
+    const serve = now.policies.serveStock.bind(now.policies)
+    // The change lands after the call has been judged, and before its verdict is back.
+    vi.spyOn(now.policies, 'serveStock').mockImplementationOnce(async (...asked) => {
+      const verdict = await serve(...asked)
+      await change(callerOf(root).runId)
+      return verdict
+    })
+    return ruleFor(root, action)
+  }
+  const narrowTo = (glob) => (id) =>
+    now.runs.narrow(id, { args: [{ tools: ['*'], where: { '/names': { glob } } }] }, 'admin')
+  expect(await meanwhile('ended', (id) => now.runs.endRun(id))).toBe('revoked')
+  expect(await meanwhile('narrowed', narrowTo('name1*'))).toBe('argument-not-granted')
+  expect(await meanwhile('still-within', narrowTo('n*'))).toBe('allow')
+  expect(await meanwhile('labelled', () => {}, { ...large, brings: ['private'] })).toBe('allow')
+  expect(await ruleFor(principal([main({ args })], 'labelled'), large)).toBe('flow-not-allowed')
 })
 
 test('each possible parent is charged, and the ancestor that they share only once', async () => {

@@ -13,6 +13,7 @@ import type { Approvals } from '../runs/approvals.ts'
 import { HOLD_FIELDS } from '../runs/holds.ts'
 import type { RunState } from '../runs/run-state.ts'
 import type { Runs } from '../runs/runs.ts'
+import { refusalAfterWait } from './after-wait.ts'
 import { afterDecision, applyApproval } from './approval.ts'
 import { Call } from './call.ts'
 import { combine, denial, type Judgement, judge } from './enforcement.ts'
@@ -168,16 +169,9 @@ async function judgeAndTake(
   }
 }
 
-/** A call may wait seconds for a slow policy. If its agent was ended or narrowed meanwhile, it is refused after all. */
+/** Refuses a call after all if it has become forbidden while it waited, and gives back what it took. */
 async function afterWait(now: Deciding, question: Question, judged: Judged): Promise<Judged> {
-  const { runs, policies } = now
-  const refusal = await runs
-    .transact(question.caller, (state) => policies.stockVerdict(question, state), policies.moreFields)
-    .then(
-      // The call has been charged, so the budget that it used up does not count against it.
-      ({ deny }) => deny.find(({ rule }) => rule !== 'budget-spent' && policies.enforces(rule)),
-      (error) => fault(now, error),
-    )
+  const refusal = await refusalAfterWait(now, question, judged.state).catch((error) => fault(now, error))
   if (!refusal) return judged
   await giveBack(now, judged.state)
   return { ...judged, judgement: denial(refusal), state: undefined }

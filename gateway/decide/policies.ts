@@ -57,10 +57,16 @@ export class Policies {
   /** It gives a promise only if a policy is slow on this action, and so runs in a worker. */
   verdict(question: Question, state: RunState): StockVerdict | Promise<StockVerdict> {
     const started = performance.now()
+    const stock = this.serveStock(question, state)
+    if (!(stock instanceof Promise)) return this.#withOperator(stock, question, state, started)
+    return stock.then((it) => this.#withOperator(it, question, state, started))
+  }
+
+  /** The stock policy's part of `verdict`. */
+  serveStock(question: Question, state: RunState): StockVerdict | Promise<StockVerdict> {
     const { action, caller } = question
     const stock = evaluating(() => this.#stock.serve(action, caller.stockChain, question.stockFacts(state)))
-    if (!(stock instanceof Promise)) return this.#withOperator(withHint(stock, action), question, state, started)
-    return stock.then((it) => this.#withOperator(withHint(it, action), question, state, started), policyFault)
+    return stock instanceof Promise ? stock.then((it) => withHint(it, action), policyFault) : withHint(stock, action)
   }
 
   #withOperator(
@@ -90,6 +96,7 @@ export class Policies {
     return addFrom(0)
   }
 
+  /** As `serveStock`, on the serving thread. It is for an action that has no arguments. */
   stockVerdict(question: Question, state: RunState): StockVerdict {
     const verdict = evaluating(() =>
       this.#stock.evaluate(question.action, question.caller.stockChain, question.stockFacts(state)),

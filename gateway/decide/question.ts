@@ -68,6 +68,8 @@ export class Question {
     const { hostPrompts, approvedRules } = this.action as Prompting
     const canAsk = hostPrompts === true || approvedRules !== undefined
     const narrowings = state.narrowings.map((it) => (canAsk && state.mayAskToLift(it) ? { ...it, asks: true } : it))
+    // A call that is judged again after its commit must not be refused for a label that it brings itself.
+    const labels = state.labels.filter(({ decision }) => decision !== this.id)
     return {
       now: state.now / 1000,
       state: state.links.map(({ number, age, ended, admission, running, otherTerms }, i) => ({
@@ -81,7 +83,7 @@ export class Question {
       })),
       run: { ended: state.ended, subagents: state.subagents, narrowings, allowedTools: state.allowedTools },
       spent: state.spent,
-      labels: state.labels.length > 0 ? state.labels : undefined,
+      labels: labels.length > 0 ? labels : undefined,
       host_session: this.caller.principal.via && true,
       message: recipient && { type: recipient.type, findings: this.inspection.findings },
     }
