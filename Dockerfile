@@ -55,6 +55,8 @@ COPY --from=build /opt/remit /opt/remit
 ENV NODE_ENV=production HOME=/tmp PATH=${PATH}:/opt/servers/node_modules/.bin
 # Node would size its young generation by the memory that it sees, and on a large machine keep far more garbage.
 ENV NODE_OPTIONS=--max-semi-space-size=16
+# glibc would come to keep large blocks in its heap, where they leave holes that it cannot give back.
+ENV MALLOC_MMAP_THRESHOLD_=1048576
 # A number, because a kubelet cannot tell whether a name is root.
 USER 10001:10001
 WORKDIR /etc/remit

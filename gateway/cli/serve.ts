@@ -44,4 +44,6 @@ function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=50')
   // One slow burst would have every later request made in the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring')
+  // This thread keeps the young heap that it was given. The flag would also overrule each worker's smaller one.
+  setFlagsFromString('--max-semi-space-size=0')
 }

@@ -1,6 +1,7 @@
 // Bounds the bytes of large bodies and results that are in flight, by the memory that the process really has.
 import { getHeapStatistics, setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
+import { isMainThread } from 'node:worker_threads'
 
 /** The heap's limit, or half of the container's if that is less, since buffers and the worker live outside the heap. */
 export const MEMORY: number = Math.min(
@@ -17,7 +18,14 @@ export const MAX_OPEN_REQUESTS: number = Math.floor(MEMORY / 60_000)
 /** How many bytes of large messages may pass between two looks at the process's size. */
 const COLLECT_EVERY = MEMORY / 40
 
-let collect: (() => void) | undefined
+/**
+ * From Node 24, V8 keeps freed pages for reuse, and gives them back only in a slower collection. The serving thread
+ * waits for one only past this size of the process.
+ */
+const NEARLY_FULL = isMainThread ? MEMORY * 1.25 : MEMORY
+const KEEPS_FREED_PAGES = Number.parseInt(process.versions.node, 10) >= 24
+
+let collect: NodeJS.GCFunction | undefined
 let passed = 0
 
 /**
@@ -25,16 +33,23 @@ let passed = 0
  * other threads' heaps nor the container's limit.
  */
 export function collectIfShort(): void {
-  try {
-    if (process.memoryUsage.rss() < MEMORY) return
-  } catch {
-    // Asking opens a file, which fails when no descriptor is left. Collecting does no harm.
-  }
+  const size = residentBytes()
+  if (size < MEMORY) return
   if (!collect) {
     setFlagsFromString('--expose-gc')
-    collect = runInNewContext('gc') as () => void
+    collect = runInNewContext('gc') as NodeJS.GCFunction
   }
-  collect()
+  if (KEEPS_FREED_PAGES && size >= NEARLY_FULL) collect({ type: 'major', execution: 'sync', flavor: 'last-resort' })
+  else collect()
+}
+
+function residentBytes(): number {
+  try {
+    return process.memoryUsage.rss()
+  } catch {
+    // Asking opens a file, which fails when no descriptor is left. Collecting does no harm.
+    return MEMORY
+  }
 }
 
 interface Pool {
