@@ -123,7 +123,10 @@ function createCall(context: Context, part: string, command: Pick<Call, 'name' |
   const { pass } = context
   const { verdict } = pass
   return {
-    ...command,
+    // Not a spread: V8 is slow to add to what one makes.
+    name: command.name,
+    args: command.args,
+    stdin: command.stdin,
     refuse: (why, instead) => verdict.refuse(part, why, instead),
     changes(access, where, why, instead) {
       if (where === 'remote' && !said.dry) {
