@@ -1,4 +1,4 @@
-// npm run bench -- [http stdio start growth extras features isolation valkey peers scale soak refresh runs failover log] [--seconds 6] [--rounds 3] [--minutes 10]
+// npm run bench -- [http stdio start growth extras features isolation valkey peers scale soak refresh runs failover log] [--seconds 3] [--rounds 7] [--minutes 10]
 
 import { cpus } from 'node:os'
 import { parseArgs } from 'node:util'
@@ -21,8 +21,8 @@ const option = (value: string) => ({ type: 'string', default: value }) as const
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    seconds: option('6'),
-    rounds: option('3'),
+    seconds: option('3'),
+    rounds: option('7'),
     minutes: option('10'),
     agents: option('100000'),
     'sqlite-runs': option('1000000'),
