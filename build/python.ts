@@ -46,8 +46,8 @@ export function pythonEnvironment(requirements = REQUIREMENTS): string {
   return join(folder, 'bin')
 }
 
-/** Installs aside and then renames, so that test files which start together never see half an environment. */
-function installOnce(name: string, install: (target: string) => void): string {
+/** Installs aside and then renames, so that test files which start together never see half an installation. */
+export function installOnce(name: string, install: (target: string) => void): string {
   const folder = join(TOOLS, name)
   if (existsSync(folder)) return folder
   mkdirSync(TOOLS, { recursive: true })

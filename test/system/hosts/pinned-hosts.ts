@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync } from 'node:fs'
+import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
-import { pythonEnvironment } from '../../../build/python.ts'
+import { installOnce, pythonEnvironment } from '../../../build/python.ts'
 import { ROOT } from '../../../build/tools.ts'
 
 const CPU = { x64: 'x86_64', arm64: 'aarch64' }[process.arch]
@@ -32,10 +32,9 @@ export const PYTHON_AGENT_SDK = { requirements: 'sdks/python/requirements.txt', 
 /** The path of a host's program, installed from npm or PyPI under .tools/ on first use. Never a copy that is on PATH. */
 export function installed({ name, spec, program, requirements }) {
   if (requirements) return join(pythonEnvironment(join(ROOT, requirements)), program)
-  const prefix = join(ROOT, '.tools', name)
-  const path = join(prefix, 'node_modules', program)
-  if (existsSync(path)) return path
-  mkdirSync(prefix, { recursive: true })
-  execFileSync('npm', ['install', '--prefix', prefix, '--ignore-scripts', '--no-audit', '--no-package-lock', spec])
-  return path
+  const folder = installOnce(name, (prefix) => {
+    mkdirSync(prefix)
+    execFileSync('npm', ['install', '--prefix', prefix, '--ignore-scripts', '--no-audit', '--no-package-lock', spec])
+  })
+  return join(folder, 'node_modules', program)
 }
