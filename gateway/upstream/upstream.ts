@@ -50,8 +50,14 @@ export class Upstream {
   /** Throws `UpstreamError`, since a tool whose access is not known must not be called. */
   findTool(view: View, name: string): Promise<CatalogueEntry | undefined> {
     const listed = this.connection.catalogue.find(view, name)
-    if (!statedOf(this.settings.tools, name)?.unlisted) return listed
-    return listed.then((it) => it ?? { facts: describeTool(this.name, name), inputSchema: undefined, definitions: [] })
+    const unlisted = this.unlistedTool(name)
+    return unlisted ? listed.then((it) => it ?? unlisted) : listed
+  }
+
+  /** What stands for a tool that the upstream does not list, if the operator has marked it `unlisted`. */
+  unlistedTool(name: string): CatalogueEntry | undefined {
+    if (!statedOf(this.settings.tools, name)?.unlisted) return undefined
+    return { facts: describeTool(this.name, name), inputSchema: undefined, definitions: [] }
   }
 
   /** The facts about one call of a tool. `entry` is undefined for a name that the upstream does not list. */

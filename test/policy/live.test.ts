@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js'
 import { describe, expect, test } from 'vitest'
+import { withMock } from '../mcp/support.ts'
 import { starter, tryLaunch } from '../runs/support.ts'
 import { CLI, remit, run, serve } from '../support/cli.ts'
 import { scratch, writeSetup } from '../support/gateway.ts'
@@ -64,6 +65,15 @@ describe.skipIf(!opa)('on a running gateway', () => {
     const [online, offline] = [await gateway.startRun({ run: 'r' }), await gateway.offlineRun({ run: 'r' })]
     expect([await tryLaunch(online), await tryLaunch(online)]).toEqual([1, 'one-only'])
     expect(await tryTool(gateway, await offline.delegate(), 'read')).toBe('one-only')
+    expect(mock.got()).toEqual([])
+  })
+
+  test('policy eval takes an unlisted tool as the gateway does', async () => {
+    const { gateway, mock } = await withMock({ upstream: { tools: { hidden: { unlisted: true, access: 'read' } } } })
+    const { token } = await gateway.offlineRun({ grant: { access: 'read' } })
+    const evaluate = (tool) => policyCommand('eval', '--config', gateway.configFile, '--token', token, tool)
+    expect((await evaluate('mock/hidden')).output).toBe('allow\n')
+    expect((await evaluate('mock/other')).output).toContain('unknown-tool')
     expect(mock.got()).toEqual([])
   })
 

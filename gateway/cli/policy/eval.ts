@@ -45,7 +45,9 @@ function lookUp({ upstreams, config: { hosts } }: Snapshot): ToolLookup {
       )
     })
     const listed = entries.filter(isDefinition).filter((it) => it.name === name)
-    const entry = listed[0] && { facts: describeTool(server, name, listed[0].annotations), definitions: listed }
+    const entry = listed[0]
+      ? { facts: describeTool(server, name, listed[0].annotations), definitions: listed }
+      : upstream.unlistedTool(name)
     return { server, ...upstream.describeCall(name, entry, { value: args, json: JSON.stringify(args) }) }
   }
 }
