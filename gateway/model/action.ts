@@ -1,7 +1,6 @@
 import type { Link } from './chain.ts'
 import type { Changes } from './changes.ts'
-import type { Grant } from './grant.ts'
-import type { ToolFacts } from './policy-input.ts'
+import type { Control, ToolFacts } from './policy-input.ts'
 
 /** A call's arguments, parsed and also as they were sent, where large numbers are still exact. */
 export interface Arguments {
@@ -116,15 +115,7 @@ export interface SessionAction extends Origin {
 /** Starts, ends or narrows a delegation, for which a valid token is enough. The hook door records a user's lift so too. */
 export interface ControlAction extends Origin {
   kind: 'control'
-  control: {
-    start?: Grant
-    connect?: string
-    disconnect?: string
-    end?: string[]
-    narrow?: Grant
-    words?: string
-    lift?: string[]
-  }
+  control: Control
 }
 
 /** A request that was refused before anyone knew what it asked for. */

@@ -102,16 +102,19 @@ export interface PolicyInput {
   host?: HostFacts
 }
 
+/** What a `control` action asks for. */
+export interface Control {
+  start?: Grant
+  connect?: string
+  disconnect?: string
+  end?: string[]
+  narrow?: Grant
+  words?: string
+  lift?: string[]
+}
+
 /** The same document for any request, as the decision log records it. One that was refused unread has little but a `kind`. */
 export interface InputDocument extends Partial<Omit<PolicyInput, 'kind'>> {
   kind: PolicyInput['kind'] | 'list' | 'session' | 'control' | 'request'
-  control?: {
-    start?: Grant
-    connect?: string
-    disconnect?: string
-    end?: string[]
-    narrow?: Grant
-    words?: string
-    lift?: string[]
-  }
+  control?: Control
 }
